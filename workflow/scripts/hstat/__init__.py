@@ -1,0 +1,1 @@
+"""Friedman's H statistics, exactly from the trees."""

@@ -1,0 +1,1 @@
+"""The config: its typed model, its checks, and the runs that it describes."""

@@ -1,0 +1,1 @@
+"""Partial dependence: exactly from the trees, or by prediction."""

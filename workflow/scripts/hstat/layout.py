@@ -1,0 +1,88 @@
+"""Where each result lives. docs/outputs.md gives the columns."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+
+class _HasFolder(Protocol):
+    @property
+    def folder(self) -> Path: ...
+
+
+class _File:
+    """An attribute that is a path inside its owner's folder."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def __get__(self, owner: _HasFolder, _: type) -> Path:
+        return owner.folder / self.name
+
+
+@dataclass(frozen=True)
+class DatasetFiles:
+    """The files under results/DATASET."""
+
+    folder: Path
+
+    raw = _File("raw.parquet")
+    processed = _File("processed.parquet")
+    preparation = _File("preparation.parquet")
+    facts = _File("dataset.json")
+
+
+@dataclass(frozen=True)
+class RunFiles:
+    """The files under results/DATASET/MODEL."""
+
+    folder: Path
+
+    model = _File("model.joblib")
+    encoding = _File("encoding.parquet")
+    split = _File("split.parquet")
+    scores = _File("scores.parquet")
+    permutation = _File("permutation.parquet")
+    training = _File("training.json")
+    grid = _File("grid.parquet")
+    background = _File("background.parquet")
+    pd1d = _File("pd1d.parquet")
+    feature_variances = _File("feature_variances.parquet")
+    triple_variances = _File("triple_variances.parquet")
+    pair_list = _File("pair_list.parquet")
+    output = _File("output.json")
+    surfaces_folder = _File("pd2d/surfaces")
+    variances_folder = _File("pd2d/variances")
+    null_model = _File("replicates/null_model.parquet")
+    pairs = _File("pairs.parquet")
+    pairs_by_class = _File("pairs_by_class.parquet")
+    features = _File("features.parquet")
+    features_by_class = _File("features_by_class.parquet")
+    triples = _File("triples.parquet")
+    metrics = _File("metrics.parquet")
+    facts = _File("analysis.json")
+    plots = _File("plots")
+    figure_list = _File("figures.parquet")
+    more_figure_list = _File("more_figures.parquet")
+    workbook = _File("workbook.xlsx")
+    report = _File("report.html")
+    manifest = _File("manifest.json")
+    exports = _File("exports")
+
+    @property
+    def dataset(self) -> DatasetFiles:
+        return DatasetFiles(self.folder.parent)
+
+    def surfaces(self, batch: int, batches: int) -> Path:
+        """Batches count from 1."""
+        return self.surfaces_folder / f"{batch}-of-{batches}.parquet"
+
+    def variances(self, batch: int, batches: int) -> Path:
+        return self.variances_folder / f"{batch}-of-{batches}.parquet"
+
+    def null_replicate(self, number: int) -> Path:
+        """Replicates count from 1."""
+        return self.folder / "replicates" / "null" / f"{number}.parquet"
+
+    def bootstrap_replicate(self, number: int) -> Path:
+        return self.folder / "replicates" / "bootstrap" / f"{number}.parquet"

@@ -1,0 +1,1 @@
+"""Fitting and loading models, and reading their trees."""

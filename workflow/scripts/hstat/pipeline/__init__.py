@@ -1,0 +1,1 @@
+"""What the Snakemake rules need: fingerprints, resources and the launcher."""

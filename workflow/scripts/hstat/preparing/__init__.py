@@ -1,0 +1,1 @@
+"""A table of cells, turned into typed features and a target."""

@@ -1,0 +1,1 @@
+"""Figures, workbooks, reports and text, made from finished tables."""
