@@ -47,6 +47,7 @@ class RunFiles:
     grid = _File("grid.parquet")
     background = _File("background.parquet")
     pd1d = _File("pd1d.parquet")
+    grid_variances = _File("grid_variances.parquet")
     feature_variances = _File("feature_variances.parquet")
     triple_variances = _File("triple_variances.parquet")
     pair_list = _File("pair_list.parquet")
