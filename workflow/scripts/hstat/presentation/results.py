@@ -1,0 +1,68 @@
+"""A finished run's tables and facts, each read when it is first asked for."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from hstat.layout import RunFiles
+from hstat.storage import read_json
+
+
+@dataclass(frozen=True)
+class Results:
+    """What docs/outputs.md describes. The tables are shared between callers: do not alter them."""
+
+    files: RunFiles
+
+    @cached_property
+    def facts(self) -> dict[str, Any]:
+        return read_json(self.files.facts)
+
+    @cached_property
+    def dataset_facts(self) -> dict[str, Any]:
+        return read_json(self.files.dataset.facts)
+
+    @cached_property
+    def pairs(self) -> pd.DataFrame:
+        return pd.read_parquet(self.files.pairs)
+
+    @cached_property
+    def features(self) -> pd.DataFrame:
+        return pd.read_parquet(self.files.features)
+
+    @cached_property
+    def triples(self) -> pd.DataFrame:
+        return pd.read_parquet(self.files.triples)
+
+    @cached_property
+    def metrics(self) -> dict[str, float]:
+        table = pd.read_parquet(self.files.metrics)
+        return dict(zip(table["metric"], table["value"], strict=True))
+
+    @cached_property
+    def pd1d(self) -> pd.DataFrame:
+        return pd.read_parquet(self.files.pd1d)
+
+    @cached_property
+    def preparation(self) -> pd.DataFrame:
+        return pd.read_parquet(self.files.dataset.preparation)
+
+    @cached_property
+    def figures(self) -> pd.DataFrame:
+        """The main figures, one row a file."""
+        return pd.read_parquet(self.files.figure_list)
+
+    def processed(self, columns: Sequence[str]) -> pd.DataFrame:
+        """Some columns of the analysed rows."""
+        return pd.read_parquet(self.files.dataset.processed, columns=list(dict.fromkeys(columns)))
+
+    def surfaces(self, pairs: pd.DataFrame) -> pd.DataFrame:
+        """The grid surfaces of some rows of `pairs`, in that order, without reading the others."""
+        keys = ["feature_1", "feature_2"]
+        # Parquet filters cannot name pairs, so they narrow the rows and the join picks.
+        filters = [(key, "in", list(pairs[key].unique())) for key in keys]
+        near = pd.read_parquet(self.files.surfaces_folder, filters=filters if len(pairs) else None)
+        return pairs[keys].merge(near.astype(dict.fromkeys(keys, "str")), on=keys)
