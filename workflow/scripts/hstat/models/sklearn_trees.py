@@ -1,0 +1,135 @@
+"""Reading scikit-learn's trees."""
+
+from collections.abc import Sequence
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn import ensemble, tree
+
+from hstat.arrays import Floats, Ints
+from hstat.models.ensemble import (
+    Ensemble,
+    Link,
+    Nodes,
+    in_output,
+    join_trees,
+    set_bits,
+    sigmoid,
+    softmax,
+)
+from hstat.models.predictor import Predictor
+
+_SINGLE = (tree.DecisionTreeClassifier, tree.DecisionTreeRegressor)
+_FORESTS = (
+    ensemble.RandomForestClassifier,
+    ensemble.RandomForestRegressor,
+    ensemble.ExtraTreesClassifier,
+    ensemble.ExtraTreesRegressor,
+)
+_BOOSTERS = (ensemble.GradientBoostingClassifier, ensemble.GradientBoostingRegressor)
+_HISTOGRAM = (ensemble.HistGradientBoostingClassifier, ensemble.HistGradientBoostingRegressor)
+TREE_MODELS = _SINGLE + _FORESTS + _BOOSTERS + _HISTOGRAM
+
+
+class SklearnTrees(Predictor):
+    @property
+    def has_raw_score(self) -> bool:
+        return isinstance(self.model, _BOOSTERS + _HISTOGRAM)
+
+    def raw_score(self, frame: pd.DataFrame) -> Floats:
+        if self.classes is not None:
+            return super().raw_score(frame)
+        response = self.response(frame)
+        return response if self._link is None else np.log(response)
+
+    def known_levels(self, frame: pd.DataFrame) -> dict[int, Sequence[Any]]:
+        if getattr(self.model, "is_categorical_", None) is None:
+            return {}
+        encoder = self.model._preprocessor.named_transformers_["encoder"]
+        columns = np.flatnonzero(self.model.is_categorical_).tolist()
+        return {
+            column: levels[pd.notna(levels)].tolist()
+            for column, levels in zip(columns, encoder.categories_, strict=True)
+        }
+
+    @cached_property
+    def ensemble(self) -> Ensemble | None:
+        model = self.model
+        if isinstance(model, _HISTOGRAM):
+            return self._histogram_trees()
+        boosted = isinstance(model, _BOOSTERS)
+        if boosted and model.init not in (None, "zero"):
+            return None
+        members = model.estimators_.ravel() if boosted else getattr(model, "estimators_", [model])
+        sizes, nodes = _read_trees(members)
+        if boosted:
+            outputs = model.estimators_.shape[1]
+            output = np.repeat(np.arange(len(sizes)) % outputs, sizes)
+            value = in_output(nodes.value[:, 0] * model.learning_rate, output, outputs)
+        else:
+            value = nodes.value / len(sizes)
+        return Ensemble(sizes, nodes._replace(value=value), self._link, compares_float32=True)
+
+    @property
+    def _link(self) -> Link | None:
+        if not self.has_raw_score:
+            return None
+        if self.classes is None:
+            return np.exp if self.model.loss in ("poisson", "gamma") else None
+        if len(self.classes) > 2:
+            return softmax
+        return partial(sigmoid, slope=2.0 if self.model.loss == "exponential" else 1.0)
+
+    def _histogram_trees(self) -> Ensemble:
+        categorical = self.model.is_categorical_
+        # The model moves its categorical columns to the front.
+        columns = (
+            np.arange(self.model.n_features_in_)
+            if categorical is None
+            else np.argsort(~categorical, kind="stable")
+        )
+        trees = [
+            _read_histogram_tree(member, columns, output, len(iteration))
+            for iteration in self.model._predictors
+            for output, member in enumerate(iteration)
+        ]
+        sizes, nodes, categories = join_trees(trees)
+        return Ensemble(sizes, nodes, self._link, categories)
+
+
+def _read_trees(members: Sequence[Any]) -> tuple[Ints, Nodes]:
+    states = [member.tree_.__getstate__() for member in members]
+    # As bytes, because numpy compares the fields of structured arrays one by one, slowly.
+    records = np.concatenate([state["nodes"].view(np.uint8) for state in states])
+    table = records.view(states[0]["nodes"].dtype)
+    nodes = Nodes(
+        table["left_child"].astype(np.int32),
+        table["right_child"].astype(np.int32),
+        table["feature"].astype(np.int32),
+        table["threshold"].copy(),
+        table["missing_go_to_left"].astype(bool),
+        np.concatenate([state["values"] for state in states]).reshape(len(table), -1),
+    )
+    return np.array([state["node_count"] for state in states]), nodes
+
+
+def _read_histogram_tree(
+    member: Any, columns: Ints, output: int, outputs: int
+) -> tuple[Nodes, dict[int, Ints]]:
+    table = member.nodes
+    is_leaf = table["is_leaf"].astype(bool)
+    nodes = Nodes(
+        np.where(is_leaf, -1, table["left"].astype(np.int32)),
+        table["right"].astype(np.int32),
+        columns[table["feature_idx"]],
+        table["num_threshold"],
+        table["missing_go_to_left"].astype(bool),
+        in_output(table["value"], output, outputs),
+    )
+    categories = {
+        int(node): set_bits(member.raw_left_cat_bitsets[table["bitset_idx"][node]])
+        for node in np.flatnonzero(table["is_categorical"].astype(bool) & ~is_leaf)
+    }
+    return nodes, categories

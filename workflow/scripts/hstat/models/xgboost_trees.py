@@ -1,0 +1,154 @@
+"""Reading XGBoost's trees, from a Booster or a scikit-learn style estimator."""
+
+import json
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xgboost
+
+from hstat.arrays import Floats, Ints
+from hstat.models.ensemble import Ensemble, Link, Nodes, in_output, join_trees, sigmoid, softmax
+from hstat.models.predictor import Predictor
+
+_LINKS: dict[str, Link] = {
+    "binary:logistic": sigmoid,
+    "reg:logistic": sigmoid,
+    "multi:softprob": softmax,
+    "multi:softmax": softmax,
+    "count:poisson": np.exp,
+    "reg:gamma": np.exp,
+    "reg:tweedie": np.exp,
+    "survival:aft": np.exp,
+    "survival:cox": np.exp,
+}
+
+
+class XGBoostTrees(Predictor):
+    def __init__(self, model: Any) -> None:
+        super().__init__(model)
+        is_booster = isinstance(model, xgboost.Booster)
+        self._booster = model if is_booster else model.get_booster()
+        # After early stopping, the estimators predict with the best iteration and a Booster with all.
+        if not is_booster and hasattr(model, "best_iteration") and model.booster != "gblinear":
+            self._booster = self._booster[: model.best_iteration + 1]
+        self._marker = np.nan if is_booster or model.missing is None else model.missing
+        self._learner = json.loads(self._booster.save_raw("json"))["learner"]
+        self._objective = self._learner["objective"]["name"]
+
+    @property
+    def column_names(self) -> list[str] | None:
+        return self._booster.feature_names
+
+    @property
+    def column_count(self) -> int:
+        return self._booster.num_features()
+
+    @property
+    def classes(self) -> list[Any] | None:
+        if self.model is not self._booster and hasattr(self.model, "classes_"):
+            return super().classes
+        if self._objective.startswith("multi:"):
+            return list(range(self._outputs))
+        return [0, 1] if self._objective.startswith("binary:") and self._outputs == 1 else None
+
+    @property
+    def has_probabilities(self) -> bool:
+        return self._objective not in ("binary:hinge", "binary:logitraw")
+
+    @property
+    def has_raw_score(self) -> bool:
+        return True
+
+    def response(self, frame: pd.DataFrame) -> Floats:
+        if self._objective == "multi:softmax":  # its own prediction is the class label
+            return softmax(self.raw_score(frame))
+        if self.classes is not None and hasattr(self.model, "predict_proba"):
+            return self._call(self.model.predict_proba, frame)
+        scores = self._call(self._predict, frame)
+        return np.vstack([1 - scores, scores]) if len(scores) == 1 and self.classes else scores
+
+    def raw_score(self, frame: pd.DataFrame) -> Floats:
+        return self._call(self._predict, frame, output_margin=True)
+
+    def known_levels(self, frame: pd.DataFrame) -> dict[int, Sequence[Any]]:
+        stored = self._booster.get_categories(export_to_arrow=True)
+        if not stored.empty():
+            return {
+                column: levels.to_pylist()
+                for column, (_, levels) in enumerate(stored.to_arrow())
+                if levels is not None
+            }
+        # A model that stores no levels sees the codes of the frame's own categories.
+        return {
+            column: list(dtype.categories)
+            for column, dtype in enumerate(frame.dtypes)
+            if isinstance(dtype, pd.CategoricalDtype)
+        }
+
+    @cached_property
+    def ensemble(self) -> Ensemble | None:
+        booster = self._learner["gradient_booster"]
+        content = booster.get("gbtree", booster)["model"]
+        members = content.get("trees")
+        if not members or int(members[0]["tree_param"]["size_leaf_vector"]) > 1:
+            return None
+        weights = booster.get("weight_drop", [1.0] * len(members))
+        trees = [
+            _read_tree(member, weight, output, self._outputs)
+            for member, weight, output in zip(members, weights, content["tree_info"], strict=True)
+        ]
+        sizes, nodes, categories = join_trees(trees)
+        marked = range(0 if np.isnan(self._marker) else self.column_count)
+        return Ensemble(
+            sizes,
+            nodes,
+            _LINKS.get(self._objective),
+            categories,
+            dict.fromkeys(marked, float(np.float32(self._marker))),
+            compares_float32=True,
+            predicts_float32=True,
+        )
+
+    @property
+    def _outputs(self) -> int:
+        sizes = self._learner["learner_model_param"]
+        return max(int(sizes["num_class"]), int(sizes["num_target"]))
+
+    def _predict(self, rows: Any, output_margin: bool = False) -> Any:
+        if hasattr(self.model, "get_booster"):
+            return self.model.predict(rows, output_margin=output_margin)
+        matrix = xgboost.DMatrix(rows, enable_categorical=True)
+        return self.model.predict(matrix, output_margin=output_margin)
+
+
+def _read_tree(
+    member: dict[str, Any], weight: float, output: int, outputs: int
+) -> tuple[Nodes, dict[int, Ints]]:
+    left, right = np.array(member["left_children"]), np.array(member["right_children"])
+    missing_left = np.array(member["default_left"], dtype=bool)
+    conditions = np.array(member["split_conditions"], dtype=np.float32).astype(np.float64)
+    sets = zip(
+        member["categories_nodes"],
+        member["categories_segments"],
+        member["categories_sizes"],
+        strict=True,
+    )
+    categories = {
+        node: np.array(member["categories"][start : start + size]) for node, start, size in sets
+    }
+    # XGBoost sends the listed categories right.
+    swapped = list(categories)
+    left[swapped], right[swapped] = right[swapped], left[swapped]
+    missing_left[swapped] = ~missing_left[swapped]
+    nodes = Nodes(
+        left,
+        right,
+        np.array(member["split_indices"]),
+        np.nextafter(conditions, -np.inf),  # it compares with <
+        missing_left,
+        in_output(conditions * weight, output, outputs),
+    )
+    return nodes, categories
