@@ -1,15 +1,20 @@
 """Read a table and prepare the rows and features that are analysed."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 
-import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 from hstat import storage
 from hstat.layout import DatasetFiles
-
-Name = str | int | float
+from hstat.preparing.dataset import Dataset, prepare
+from hstat.preparing.roles import Choices
+from hstat.reading import Table, read_table
+from hstat.reading.options import Name
 
 
 def run(
@@ -33,48 +38,70 @@ def run(
     header_row: int | None = None,
     column_names: Sequence[Name] | None = None,
 ) -> None:
-    source = Path(path)
-    if source.suffix == ".parquet":
-        raw = pd.read_parquet(source)
-    else:
-        raw = pd.read_csv(source, float_precision="round_trip")
-    target = str(target_column)
-    roles = [target] if weight_column is None else [target, str(weight_column)]
-    chosen = raw.columns if feature_cols is None else map(str, feature_cols)
-    features = [name for name in chosen if name not in [*roles, *exclude_cols]]
-    text = [name for name in features if not pd.api.types.is_numeric_dtype(raw[name])]
-    if not encode_categorical:
-        features = [name for name in features if name not in text]
-    categorical = [name for name in features if name in text or name in categorical_cols]
-    numeric = [name for name in features if name not in categorical]
-    table = raw.dropna(subset=roles if missing == "keep" else roles + numeric)
-    features = [name for name in features if table[name].nunique(dropna=False) > 1]
-    table = table[features + roles].reset_index(drop=True)
-    for name in features:
-        if name in categorical:
-            levels = table[name].astype("category").cat.remove_unused_categories()
-            table[name] = levels.cat.rename_categories(lambda x: str(x).removesuffix(".0"))
-        else:
-            table[name] = table[name].astype(float)
-    if task == "auto":
-        number = pd.api.types.is_numeric_dtype(table[target]) and table[target].nunique() > 2
-        task = "regression" if number else "classification"
-    if task == "regression":
-        table[target] = table[target].astype(float)
-    decisions = [("task", target, task, len(table), "")]
-    columns = ["step", "column", "decision", "count", "detail"]
-    storage.write_table(raw, files.raw)
-    storage.write_table(table, files.processed)
-    storage.write_table(pd.DataFrame(decisions, columns=columns), files.preparation)
+    choices = Choices(
+        target_column=target_column,
+        feature_cols=feature_cols,
+        exclude_cols=exclude_cols,
+        categorical_cols=categorical_cols,
+        weight_column=weight_column,
+        task=task,
+        encode_categorical=encode_categorical,
+        missing=missing,
+    )
+    with _arrow_threads(threads):
+        table = read_table(
+            Path(path),
+            sheet=sheet,
+            encoding=encoding,
+            separator=separator,
+            decimal=decimal,
+            header_row=header_row,
+            column_names=column_names,
+            missing_values=missing_values,
+            target=target_column,
+        )
+        _write(files, threads, str(path), table, prepare(table, choices))
+
+
+@contextmanager
+def _arrow_threads(threads: int) -> Iterator[None]:
+    before = pa.cpu_count()
+    pa.set_cpu_count(threads)
+    try:
+        yield
+    finally:
+        pa.set_cpu_count(before)
+        # The worker lives on, and would keep the table's memory from the next stage.
+        pa.default_memory_pool().release_unused()
+
+
+def _write(files: DatasetFiles, threads: int, path: str, table: Table, dataset: Dataset) -> None:
+    processed = pa.Table.from_pandas(dataset.frame, preserve_index=False, nthreads=1)
+    with ThreadPoolExecutor(threads) as pool:
+        digest = pool.submit(_sha256, table.path)
+        list(pool.map(_write_long_table, (table.raw, processed), (files.raw, files.processed)))
+    storage.write_table(dataset.preparation, files.preparation)
     facts = {
-        "path": str(path),
-        "sha256": hashlib.sha256(source.read_bytes()).hexdigest(),
-        "task": task,
-        "target": target,
-        "weight": None if weight_column is None else str(weight_column),
-        "features": features,
-        "categorical": [name for name in features if name in categorical],
-        "raw_rows": len(raw),
-        "rows": len(table),
+        "path": path,
+        "sha256": digest.result(),
+        "task": dataset.task,
+        "target": dataset.target,
+        "weight": dataset.weight,
+        "features": dataset.features,
+        "categorical": dataset.categorical,
+        "raw_rows": len(table.rows),
+        "rows": len(dataset.frame),
     }
     storage.write_json(facts, files.facts)
+
+
+def _sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _write_long_table(table: pa.Table, path: Path) -> None:
+    """Trying a dictionary on each column of floats would take most of the stage's time."""
+    repetitive = [field.name for field in table.schema if not pa.types.is_floating(field.type)]
+    with storage.atomic(path) as partial:
+        pq.write_table(table, partial, use_dictionary=repetitive, write_statistics=False)

@@ -1,0 +1,104 @@
+"""Time reading and preparing a table against pandas reading it alone.
+
+    python benchmarks/reading.py [--rows N] [--columns N] [--form FORM] [--threads N]
+
+The target is under 3 times pandas.read_csv, on 1,000,000 rows by 50 columns. The stage's time
+includes hashing the input and writing its four files. Each side runs in a fresh process.
+"""
+
+import argparse
+import multiprocessing
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import psutil
+import pyarrow as pa
+import pyarrow.csv
+import pyarrow.parquet
+
+from hstat.layout import DatasetFiles
+from hstat.stages import preprocess
+
+TARGET_RATIO = 3
+FORMS = {
+    "csv": "full-precision floats, whole numbers, a category and some gaps",
+    "short": "the same with three decimals, which pandas reads fastest",
+    "footnote": "a note below the last row, which rules out the quickest reader",
+    "parquet": "the first form as parquet, against pandas.read_parquet",
+}
+
+
+def write_input(path: Path, rows: int, columns: int, form: str) -> None:
+    random = np.random.default_rng(0)
+    table = {"group": pa.array(random.choice(["north", "south", "east", "west"], rows))}
+    table["gappy"] = pa.array(random.normal(size=rows), mask=random.random(rows) < 0.01)
+    for index in range(columns - 3):
+        values = random.normal(size=rows) if index % 10 else random.integers(0, 100, rows)
+        table[f"x{index}"] = values.round(3) if form == "short" else values
+    table["y"] = random.normal(size=rows)
+    write = pyarrow.parquet.write_table if form == "parquet" else pyarrow.csv.write_csv
+    write(pa.table(table), path)
+    if form == "footnote":
+        with path.open("a") as file:
+            file.write("Source: simulated\n")
+
+
+def read_with_pandas(path: Path, threads: int) -> None:
+    (pd.read_parquet if path.suffix == ".parquet" else pd.read_csv)(path)
+
+
+def read_and_prepare(path: Path, threads: int) -> None:
+    preprocess.run(DatasetFiles(path.parent / "out"), threads, path=str(path), target_column="y")
+
+
+def measure(work: Callable[[Path, int], None], path: Path, threads: int) -> tuple[float, ...]:
+    """Seconds, CPU seconds and peak gigabytes."""
+    process, done, sizes = psutil.Process(), threading.Event(), [0]
+
+    def watch() -> None:
+        while not done.wait(0.02):
+            sizes.append(process.memory_info().rss)
+
+    threading.Thread(target=watch, daemon=True).start()
+    start, cpu_start = time.perf_counter(), time.process_time()
+    work(path, threads)
+    done.set()
+    return time.perf_counter() - start, time.process_time() - cpu_start, max(sizes) / 1e9
+
+
+def in_fresh_process(function: Callable, *arguments: object):
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(function, *arguments).result()
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--rows", type=int, default=1_000_000)
+    parser.add_argument("--columns", type=int, default=50)
+    parser.add_argument("--form", choices=FORMS, default="csv")
+    parser.add_argument("--threads", type=int, default=2)
+    options = parser.parse_args()
+    print(f"{options.rows:,} rows x {options.columns:,} columns: {FORMS[options.form]}")
+    seconds = []
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "table.parquet" if options.form == "parquet" else "table.csv")
+        in_fresh_process(write_input, path, options.rows, options.columns, options.form)
+        for name, work in (("pandas", read_with_pandas), ("hstat", read_and_prepare)):
+            wall, cpu, memory = in_fresh_process(measure, work, path, options.threads)
+            print(f"{name:8}{wall:7.2f} s{cpu:7.2f} s of CPU{memory:6.2f} GB")
+            seconds.append(wall)
+    ratio = seconds[1] / seconds[0]
+    has_target = options.form in ("csv", "short") and (options.rows, options.columns) == (10**6, 50)
+    print(f"ratio   {ratio:7.2f}" + (f" (target: under {TARGET_RATIO})" if has_target else ""))
+    return int(has_target and ratio >= TARGET_RATIO)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,91 @@
+"""The features as they are analysed: floats and categories, none of them constant."""
+
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+
+from hstat import limits
+from hstat.errors import HstatError, listed
+from hstat.preparing.decisions import VOCABULARY
+from hstat.preparing.roles import Roles
+from hstat.reading.cells import as_written
+from hstat.reading.columns import Column
+from hstat.reading.options import Note
+
+
+def kept_values(column: Column, kept: np.ndarray) -> pd.Series:
+    """The column's values in the kept rows, with no copy if those are all."""
+    return column.values if kept.all() else pd.Series(column.values.array[kept], copy=False)
+
+
+def prepare_features(roles: Roles, kept: np.ndarray, notes: list[Note]) -> dict[str, pd.Series]:
+    features = {}
+    for column in roles.features:
+        prepare = _category if column.name in roles.categorical else _number
+        values = prepare(column, kept, notes)
+        if values is not None:
+            features[column.name] = values
+    encoded = sum(
+        len(values.cat.categories) if name in roles.categorical else 1
+        for name, values in features.items()
+    )
+    if encoded < 2:
+        raise HstatError(_too_few_message(list(features), notes))
+    return features
+
+
+def _number(column: Column, kept: np.ndarray, notes: list[Note]) -> pd.Series | None:
+    series = kept_values(column, kept)
+    values = series.to_numpy()
+    if pd.isna(values[0]) and series.isna().all():
+        notes.append(Note("empty", column.name))
+        return None
+    if (values == values[0]).all():
+        notes.append(Note("constant", column.name, detail=as_written(values[0])))
+        return None
+    notes.append(Note(column.kind, column.name))
+    return series
+
+
+def _category(column: Column, kept: np.ndarray, notes: list[Note]) -> pd.Series | None:
+    """Levels come from all rows, since the classic recipe encodes before it drops any."""
+    name = column.name
+    values = column.values.astype("category").array[kept]
+    used = values.remove_unused_categories()
+    if len(used.categories) > limits.MAX_LEVELS:
+        raise HstatError(
+            f"Column {name!r} has {len(used.categories):,} levels, and the limit is "
+            f"{limits.MAX_LEVELS:,}. List it in `exclude_cols`, or merge its rare levels."
+        )
+    write = (lambda level: str(bool(level))) if column.kind == "boolean" else as_written
+    varies = bool((used.codes != used.codes[0]).any())
+    constant = values.categories.difference(used.categories if varies else [], sort=False)
+    notes += [Note("constant", f"{name}_{write(level)}", detail=name) for level in constant]
+    if not varies:
+        notes += [] if len(constant) else [Note("empty", name)]
+        return None
+    levels = [write(level) for level in used.categories]
+    if len(set(levels)) < len(levels):  # declared levels that differ only in stray spaces
+        levels = [str(level) for level in used.categories]
+    notes.append(Note("category", name, len(levels), ", ".join(levels[:10])[:300]))
+    spellings = Counter(level.casefold() for level in levels)
+    if alike := [level for level in levels if spellings[level.casefold()] > 1]:
+        notes.append(Note("levels differ only in case", name, detail=", ".join(alike[:10])))
+    return pd.Series(pd.Categorical.from_codes(used.codes, pd.Index(levels, dtype="str")))
+
+
+def _too_few_message(names: list[str], notes: list[Note]) -> str:
+    reasons = [
+        f"{note.column!r} ({note.decision})"
+        for note in notes
+        if note.decision in VOCABULARY["left out"]
+    ]
+    remain = f"only {listed(names)} remains" if names else "none remains"
+    message = f"Too few features: an interaction needs at least 2, and {remain}."
+    if not reasons:
+        return f"{message} Add columns to the table, or check `separator`."
+    return (
+        f"{message} Left out: {', '.join(reasons[:8])}. Check `feature_cols`, `exclude_cols` and "
+        "`encode_categorical`."
+    )

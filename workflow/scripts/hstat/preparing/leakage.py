@@ -1,0 +1,69 @@
+"""Finding features that nearly copy the target, and so hide every other effect."""
+
+import numpy as np
+import pandas as pd
+
+from hstat.reading.options import Note
+
+_NEARLY = 0.98
+_SAMPLE = 5_000
+
+
+def near_copies(features: dict[str, pd.Series], target: pd.Series, task: str) -> list[Note]:
+    rows = np.random.default_rng(0).choice(len(target), min(len(target), _SAMPLE), replace=False)
+    labelled = task == "classification"
+    sampled = target.iloc[rows]
+    y = pd.factorize(sampled)[0] if labelled else sampled.to_numpy()
+    notes = []
+    for name, values in features.items():
+        if isinstance(values.dtype, pd.CategoricalDtype):
+            codes = values.array.codes[rows].astype(int) + 1
+            score = _labels_explain_labels(codes, y) if labelled else _labels_explain(codes, y)
+        else:
+            x = values.to_numpy()[rows]
+            known = ~np.isnan(x)
+            measure = _labels_explain if labelled else _correlation
+            score = measure(y[known], x[known]) if known.sum() >= 10 else 0.0
+        if score >= _NEARLY:
+            notes.append(Note("nearly copies the target", name, detail=f"{score:.3f}"))
+    return notes
+
+
+def _correlation(x: np.ndarray, y: np.ndarray) -> float:
+    """Pearson's or, for a copy on another scale such as the logarithm, Spearman's."""
+    if not np.ptp(x) or not np.ptp(y):
+        return 0.0
+    linear = abs(np.corrcoef(x / np.ptp(x), y / np.ptp(y))[0, 1])
+    if linear < 0.2:  # ranking thousands of unrelated columns would be slow
+        return float(linear)
+    return float(max(linear, abs(pd.Series(x).rank().corr(pd.Series(y).rank()))))
+
+
+def _labels_explain(codes: np.ndarray, values: np.ndarray) -> float:
+    """The correlation ratio."""
+    if not np.ptp(values):
+        return 0.0
+    centred = (values - values.mean()) / np.ptp(values)
+    sizes = np.bincount(codes)
+    between = (np.bincount(codes, centred) ** 2 / np.maximum(sizes, 1)).sum()
+    return _adjusted_root(between / (centred @ centred), sizes)
+
+
+def _labels_explain_labels(codes: np.ndarray, classes: np.ndarray) -> float:
+    """The root of Goodman and Kruskal's tau."""
+    counts = np.zeros((codes.max() + 1, classes.max() + 1))
+    np.add.at(counts, (codes, classes), 1)
+    sizes = counts.sum(axis=1)
+    chance = (counts.sum(axis=0) ** 2).sum() / len(codes)
+    within = ((counts**2).sum(axis=1) / np.maximum(sizes, 1)).sum()
+    return (
+        _adjusted_root((within - chance) / (len(codes) - chance), sizes) if classes.any() else 0.0
+    )
+
+
+def _adjusted_root(explained: float, sizes: np.ndarray) -> float:
+    """Many small groups explain anything, so count the degrees of freedom."""
+    rows, groups = sizes.sum(), np.count_nonzero(sizes)
+    if rows < 2 * groups:
+        return 0.0
+    return float(np.sqrt(max(0.0, 1 - (1 - explained) * (rows - 1) / (rows - groups))))

@@ -1,0 +1,70 @@
+"""The task, and the target's values for it."""
+
+import numpy as np
+import pandas as pd
+
+from hstat import limits
+from hstat.errors import HstatError, listed
+from hstat.reading.cells import as_written
+from hstat.reading.columns import Column
+
+_MOST_CODES = 10
+
+
+class UnclearTask(HstatError):
+    """The target could be classes or a quantity."""
+
+
+def prepare_target(
+    column: Column, values: pd.Series, task: str, *, categorical: bool
+) -> tuple[str, pd.Series]:
+    """The task and the target, from `values`: those of the rows that are analysed."""
+    if task == "auto":
+        task = "classification" if categorical else _task_of_numbers(column.name, values)
+    if task == "classification":
+        return task, _classes(column, values)
+    if column.kind not in ("number", "boolean"):
+        raise HstatError(
+            f"Regression needs a numeric target, but {column.name!r} holds text: "
+            f"{listed(values.unique(), 4)}. Set `task: classification`, or check `target_column`."
+        )
+    return task, values
+
+
+def _is_whole(values: np.ndarray) -> bool:
+    return bool(((values == np.round(values)) & (np.abs(values) < 2**53)).all())
+
+
+def _task_of_numbers(name: str, values: pd.Series) -> str:
+    distinct = np.sort(values.unique())
+    if len(distinct) <= 2:
+        return "classification"
+    if len(distinct) <= _MOST_CODES and _is_whole(distinct):
+        raise UnclearTask(
+            f"The target {name!r} has {len(distinct)} whole-number values "
+            f"({', '.join(map(as_written, distinct.tolist()))}), which could be classes or a "
+            "quantity. Set `task: classification` or `task: regression`."
+        )
+    return "regression"
+
+
+def _classes(column: Column, values: pd.Series) -> pd.Series:
+    distinct = np.asarray(values.unique())
+    if len(distinct) < 2:
+        raise HstatError(
+            f"The target {column.name!r} has only one class, {as_written(distinct[0])!r}, in the "
+            f"{len(values):,} usable rows; at least 2 are needed. Check `target_column`, and "
+            "whether the others were lost to missing values (`missing: keep`)."
+        )
+    if len(distinct) > limits.MAX_CLASSES or len(distinct) == len(values):
+        raise HstatError(
+            f"The target {column.name!r} has {len(distinct):,} classes in {len(values):,} rows. "
+            f"The limit is {limits.MAX_CLASSES}, and classes must recur. For a quantity, set "
+            "`task: regression`; otherwise merge classes, or check `target_column`."
+        )
+    if column.kind == "boolean":
+        return values.astype(bool)
+    if distinct.dtype.kind in "fiu" and _is_whole(distinct):
+        return values.astype("int64")
+    # scikit-learn takes no fractions as classes.
+    return values.map({label: as_written(label) for label in distinct}).astype("str")

@@ -1,0 +1,211 @@
+"""Giving each column its type, and its missing values."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from hstat.errors import HstatError, listed
+from hstat.reading import numbers
+from hstat.reading.body import Body, is_text
+from hstat.reading.cells import (
+    MISSING_IN_NUMBERS,
+    MISSING_IN_TEXT,
+    as_written,
+    is_date,
+    parse_number,
+)
+from hstat.reading.numbers import WrittenNumbers
+from hstat.reading.options import Note, Options
+
+Kind = Literal["number", "boolean", "text", "date", "empty"]
+
+_SAMPLE = 2_000
+_PLAIN_SAMPLE = 100
+_WITH_UNIT = re.compile(r"[<>~≈≤≥]? ?-?[0-9][0-9.,]{0,11} ?([^\s0-9.,-]\S{0,7})")
+
+
+@dataclass
+class Column:
+    """`raw` keeps what the file held; `values` has NaN for whatever means missing.
+
+    A column that cannot be read safely stays text and has a `fault`, which matters only if the
+    column is used.
+    """
+
+    name: str
+    kind: Kind
+    raw: pa.ChunkedArray
+    values: pd.Series
+    notes: list[Note] = field(default_factory=list)
+    fault: str | None = None
+    named: bool = True
+
+
+def typed_columns(body: Body, options: Options) -> list[Column]:
+    """Type every column. The body is emptied on the way, to free its text."""
+    reader = _Reader(body, options)
+    columns: dict[int, Column] = {}
+    waiting: dict[int, WrittenNumbers] = {}
+    for position in range(len(body.columns)):
+        result = reader.read(position)
+        if isinstance(result, Column):
+            columns[position], body.columns[position] = result, None
+        else:
+            waiting[position] = result
+    # Only now is it known what the other columns say about the decimal mark.
+    for position, written in waiting.items():
+        columns[position] = reader.finish(position, written)
+    if body.separator and len(reader.clues) == 1:
+        body.notes.append(Note("decimal mark", detail=next(iter(reader.clues))))
+    return [columns[position] for position in sorted(columns)]
+
+
+def _sample(text: pa.ChunkedArray, size: int) -> list[str]:
+    known = text.drop_null()
+    if len(known) > size:
+        known = known.take(np.random.default_rng(0).choice(len(known), size, replace=False))
+    return known.to_pylist()
+
+
+class _Reader:
+    def __init__(self, body: Body, options: Options) -> None:
+        self.body = body
+        self.decimal = options.decimal
+        self.as_text = options.as_text
+        self.markers = options.missing_values
+        self.clues = set(body.marks)
+        words = {as_written(marker) for marker in self.markers}
+        self.in_text = pa.array(MISSING_IN_TEXT | words)
+        self.in_numbers = pa.array(
+            MISSING_IN_NUMBERS | {word for word in words if not parse_number(word)}
+        )
+
+    def read(self, position: int) -> Column | WrittenNumbers:
+        name, raw = self.body.names[position], self.body.columns[position]
+        if self.as_text:
+            return Column(name, "text", raw, raw.to_pandas())
+        if raw.null_count == len(raw):
+            return Column(name, "empty", raw, pd.Series(np.full(len(raw), np.nan)))
+        if is_text(raw):
+            return self._from_text(position)
+        if pa.types.is_dictionary(raw.type):
+            return Column(name, "text", raw, self._declared_categories(raw))
+        if pa.types.is_temporal(raw.type):
+            return Column(name, "date", raw, raw.cast(pa.string()).to_pandas())
+        if pa.types.is_boolean(raw.type):
+            return Column(name, "boolean", raw, raw.cast(pa.float64()).to_pandas())
+        return self._number(name, raw.cast(pa.float64(), safe=False), raw, [])
+
+    def _declared_categories(self, raw: pa.ChunkedArray) -> pd.Series:
+        values = raw.to_pandas()
+        markers = {as_written(marker) for marker in self.markers}
+        return values.cat.remove_categories(
+            [level for level in values.cat.categories if as_written(level) in markers]
+        )
+
+    def _from_text(self, position: int) -> Column | WrittenNumbers:
+        name, raw = self.body.names[position], self.body.columns[position]
+        text, notes = _without(raw, self.in_numbers, name)
+        if text.null_count == len(text):
+            return self._text(name, raw, "text")
+        mark = numbers.plain_mark(_sample(text, _PLAIN_SAMPLE), self.decimal)
+        stored = self.body.stored.get(position)
+        if mark is not None and (stored is None or np.isnan(stored).all()):
+            plain = numbers.plain_numbers(text, mark)
+            if plain is not None:
+                self.clues.update(mark)
+                return self._number(name, plain, plain, notes)
+        cells = _sample(text, _SAMPLE)
+        if numbers.is_numeric(cells):
+            written = WrittenNumbers.parse(text, stored)
+            self.clues |= written.marks() if None not in written.readings else set()
+            return written
+        if {cell.lower() for cell in cells} <= {"true", "false"}:
+            truth = pc.index_in(pc.utf8_lower(text), pa.array(["false", "true"]))
+            if truth.null_count == text.null_count:
+                return Column(
+                    name,
+                    "boolean",
+                    truth.cast(pa.bool_()),
+                    truth.cast(pa.float64()).to_pandas(),
+                    notes,
+                )
+        if sum(map(is_date, cells)) >= 0.8 * len(cells):
+            return self._text(name, raw, "date")
+        return self._text(name, raw, "text", _units_fault(cells))
+
+    def finish(self, position: int, written: WrittenNumbers) -> Column:
+        name, raw = self.body.names[position], self.body.columns[position]
+        try:
+            values = written.values(self.decimal, self.clues, self.body.separator, self.body.rows)
+        except HstatError as fault:
+            return self._text(name, raw, "text", str(fault))
+        notes = _without(raw, self.in_numbers, name)[1]
+        dressed = [not re.fullmatch(r"[-+.0-9eE]+", cell) for cell in written.cells]
+        if any(dressed):
+            count = int(np.array([*dressed, False])[written.codes].sum())
+            example = written.cells[dressed.index(True)]
+            notes.append(Note("numbers read from text", name, count, example))
+        parsed = pa.chunked_array([pa.array(values, from_pandas=True)])
+        is_code = pc.any(pc.match_substring_regex(raw, numbers.CODE)).as_py()
+        return self._number(name, parsed, raw if is_code else parsed, notes)
+
+    def _number(
+        self, name: str, parsed: pa.ChunkedArray, raw: pa.ChunkedArray, notes: list[Note]
+    ) -> Column:
+        values = parsed.to_numpy()
+        if raw.type == pa.float64():
+            # One buffer for both, which halves the memory that a long table takes.
+            raw = pa.chunked_array([pa.array(values, from_pandas=True)])
+        unwanted = np.isinf(values)
+        for marker in self._numeric_markers():
+            unwanted |= values == marker
+        if unwanted.any():
+            found = ", ".join(map(as_written, np.unique(values[unwanted]).tolist()))
+            notes = [*notes, Note("missing markers", name, int(unwanted.sum()), found)]
+            values = np.where(unwanted, np.nan, values)
+        kind: Kind = "empty" if np.isnan(values).all() else "number"
+        return Column(name, kind, raw, pd.Series(values, copy=False), notes)
+
+    def _numeric_markers(self) -> list[float]:
+        mark = self.decimal or ("," if self.clues == {","} else ".")
+        found = [marker for marker in self.markers if not isinstance(marker, str)]
+        for marker in self.markers:
+            if isinstance(marker, str) and (number := parse_number(marker.strip())):
+                found.append(number.value(number.mark or mark) or 0.0)
+        return found
+
+    def _text(
+        self, name: str, raw: pa.ChunkedArray, kind: Kind, fault: str | None = None
+    ) -> Column:
+        text, notes = _without(raw, self.in_text, name)
+        kind = "empty" if text.null_count == len(text) else kind
+        return Column(name, kind, raw, text.to_pandas(), notes, fault)
+
+
+def _without(
+    text: pa.ChunkedArray, markers: pa.Array, name: str
+) -> tuple[pa.ChunkedArray, list[Note]]:
+    marked = pc.is_in(text, markers)
+    found = text.filter(marked)
+    if not len(found):
+        return text, []
+    note = Note("missing markers", name, len(found), ", ".join(found.unique().to_pylist()))
+    return pc.if_else(marked, None, text), [note]
+
+
+def _units_fault(cells: list[str]) -> str | None:
+    """`12.5 kg` in every cell must not pass for an identifier or a category."""
+    distinct = sorted(set(cells))
+    units = [match[1] for cell in distinct if (match := _WITH_UNIT.fullmatch(cell))]
+    if len(units) <= max(10, len(distinct) / 2) or len(set(units)) > 3:
+        return None
+    return (
+        f"holds numbers with units, such as {listed(distinct[:3])}. Move the unit to the header; "
+        "or, if the column is a category, list it in `categorical_cols`."
+    )

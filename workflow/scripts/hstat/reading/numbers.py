@@ -1,0 +1,165 @@
+"""Reading a column of text as numbers, and settling its decimal mark."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from hstat.errors import HstatError, listed
+from hstat.reading.cells import MISSING_IN_NUMBERS, Number, parse_number
+
+# Codes such as 007, and whole numbers too long for a float, are not plain.
+_PLAIN_WHOLE = re.compile(r"-?(?:0|[1-9][0-9]{0,14})")
+_PLAIN_FRACTION = re.compile(r"-?[0-9]*([.,])[0-9]+(?:[eE][+-]?[0-9]+)?|-?[0-9]+[eE][+-]?[0-9]+")
+_LIKE_THOUSANDS = re.compile(r"-?[1-9][0-9]{0,2}[.,][0-9]{3}")
+CODE = r"^(0[0-9]+|-?[0-9]{16,})$"
+_FEW = 20
+
+
+def plain_mark(cells: Sequence[str], decimal: str | None) -> str | None:
+    """The decimal mark of cells that are all plain numbers: "" if whole, None if not plain."""
+    known = {cell for cell in cells if cell and cell not in MISSING_IN_NUMBERS}
+    fractions = [
+        _PLAIN_FRACTION.fullmatch(cell) for cell in known if not _PLAIN_WHOLE.fullmatch(cell)
+    ]
+    marks = {match[1] for match in fractions if match and match[1]}
+    if not known or not all(fractions) or len(marks) > 1:
+        return None
+    if not marks:
+        return ""
+    mark = marks.pop()
+    if decimal is not None:
+        return mark if mark == decimal else None
+    proven = any(
+        match and match[1] and not _LIKE_THOUSANDS.fullmatch(match[0]) for match in fractions
+    )
+    return mark if proven else None
+
+
+def plain_numbers(text: pa.ChunkedArray, mark: str) -> pa.ChunkedArray | None:
+    """The quick way for plain numbers; None if any cell has another form."""
+    if mark != "." and pc.any(pc.match_substring(text, ".")).as_py():
+        return None
+    try:
+        return (pc.replace_substring(text, ",", ".") if mark == "," else text).cast(pa.float64())
+    except pa.ArrowInvalid:
+        return None
+
+
+@dataclass
+class WrittenNumbers:
+    """A column's distinct cells with their readings (None for a word), and each row's cell."""
+
+    cells: list[str]
+    readings: list[Number | None]
+    codes: np.ndarray  # -1 where missing
+    stored: np.ndarray | None
+
+    @classmethod
+    def parse(cls, text: pa.ChunkedArray, stored: np.ndarray | None) -> "WrittenNumbers":
+        if stored is not None:
+            text = pc.if_else(pa.array(np.isnan(stored)), text, None)
+        distinct = text.drop_null().unique()
+        codes = pc.index_in(text, distinct).fill_null(-1).to_numpy()
+        cells = distinct.to_pylist()
+        return cls(cells, list(map(parse_number, cells)), codes, stored)
+
+    @property
+    def numbers(self) -> list[Number]:
+        return [reading for reading in self.readings if reading]
+
+    def marks(self) -> set[str]:
+        """The decimal marks that the cells prove."""
+        return {number.mark for number in self.numbers if number.mark}
+
+    def values(
+        self, decimal: str | None, clues: Collection[str], separator: str | None, rows: np.ndarray
+    ) -> np.ndarray:
+        """Each row's number. The error's text continues "Column 'x' ..."."""
+        self._refuse_words(rows)
+        mark = decimal or self._settle_mark(clues, separator)
+        values = [number.value(mark) for number in self.numbers]
+        if None in values:
+            misfits = self._shown([value is None for value in values], rows)
+            raise HstatError(
+                f"has cells that do not fit the decimal mark {mark!r}: {misfits}. Correct them in "
+                "the file, or check `decimal`."
+            )
+        self._refuse_mixed_units(values, rows)
+        column = np.array([*values, None], float)[self.codes]
+        return column if self.stored is None else np.where(self.codes < 0, self.stored, column)
+
+    def _shown(self, chosen: Sequence[bool], rows: np.ndarray) -> str:
+        codes = np.flatnonzero(chosen)
+        shown = [
+            f"{self.cells[code][:40]!r} (row {rows[np.argmax(self.codes == code)]})"
+            for code in codes[:5]
+        ]
+        return ", ".join(shown) + (f" and {len(codes) - 5} more" if len(codes) > 5 else "")
+
+    def _refuse_words(self, rows: np.ndarray) -> None:
+        if None in self.readings:
+            words = self._shown([reading is None for reading in self.readings], rows)
+            raise HstatError(
+                f"holds numbers, but also {words}. If these mean missing, list them in "
+                "`missing_values`; otherwise correct them in the file. If the column is a "
+                "category, list it in `categorical_cols`."
+            )
+
+    def _settle_mark(self, clues: Collection[str], separator: str | None) -> str:
+        """By the column's own cells, then by the other columns (`clues`)."""
+        proofs = [number.mark for number in self.numbers if number.mark]
+        if proofs:
+            return max(".,", key=proofs.count)
+        unsure = [
+            cell
+            for cell, number in zip(self.cells, self.numbers, strict=True)
+            if number.point != number.comma
+        ]
+        if not unsure:
+            return "."
+        if len(clues) == 1:
+            return next(iter(clues))
+        # 1.234 is a fraction, unless semicolons or whole numbers beside it suggest thousands.
+        suspect = separator == ";" or (separator != "," and len(unsure) < len(self.cells))
+        if not suspect and not any("," in cell or "，" in cell for cell in unsure):
+            return "."
+        raise HstatError(
+            f"has {listed(unsure[:3])}, and nothing in the file shows whether that mark starts the "
+            "decimals or separates thousands. Set `decimal` to the decimal mark, '.' or ','."
+        )
+
+    def _refuse_mixed_units(self, values: list[float | None], rows: np.ndarray) -> None:
+        units = [number.unit.replace("元", "¥") for number in self.numbers]
+        signs = sorted(set(units) - {""})
+        if len(signs) > 1:
+            raise HstatError(f"mixes the units {listed(signs)}. Convert them to one in the file.")
+        if signs not in (["%"], ["‰"]):
+            return
+        bare = [not unit and value != 0 for unit, value in zip(units, values, strict=True)]
+        large = (
+            self.stored is not None
+            and (np.abs(self.stored) > max(1, *map(abs, filter(None, values)), 1)).any()
+        )
+        if any(bare) or large:
+            cells = f": {self._shown(bare, rows)}" if any(bare) else ""
+            raise HstatError(
+                f"mixes cells with and without {signs[0]}{cells}. Write them all one way."
+            )
+
+
+def is_numeric(cells: Sequence[str]) -> bool:
+    """Whether cells are numbers, perhaps with stray words, rather than labels or codes."""
+    if all(re.fullmatch(r"[0-9]{16,}[Xx]?", cell) for cell in cells):
+        return False
+    numbers = {cell for cell in set(cells) if parse_number(cell)}
+    words = set(cells) - numbers
+    share = sum(cell in numbers for cell in cells) / len(cells)
+    # Limits of detection (<0.01) and units (12 kg) are numbers gone wrong, however many differ.
+    forms = {re.sub(r"[0-9][0-9.,]*", "0", word) for word in words}
+    if share < 0.9 and len(forms) > _FEW:
+        return False
+    return share >= 0.5 or len(numbers) > max(_FEW / 2, len(forms))

@@ -1,0 +1,170 @@
+"""One entry for every format: from a file to named, typed columns."""
+
+import zlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from hstat.errors import HstatError, listed
+from hstat.reading.body import Body
+from hstat.reading.columns import Column, typed_columns
+from hstat.reading.delimited import read_delimited
+from hstat.reading.header import refuse_duplicates
+from hstat.reading.names import matches, nearest
+from hstat.reading.options import Name, Note, Options
+from hstat.reading.parquet import read_parquet
+from hstat.reading.sheets import read_sheet
+
+# By content, since instruments save text as .xls and people rename workbooks to .csv.
+_READERS: dict[bytes, Callable[[Path, Options], Body]] = {
+    b"PAR1": read_parquet,
+    b"PK\x03\x04": read_sheet,
+    b"\xd0\xcf\x11\xe0": read_sheet,
+}
+
+
+@dataclass(frozen=True)
+class Table:
+    """A file's columns, with the notes of how it was read. `rows` numbers them as the file does."""
+
+    path: Path
+    columns: dict[str, Column]
+    rows: np.ndarray
+    notes: list[Note]
+
+    @property
+    def raw(self) -> pa.Table:
+        return pa.table({name: column.raw for name, column in self.columns.items()})
+
+    @property
+    def frame(self) -> pd.DataFrame:
+        """The whole table as the file held it."""
+        return self.raw.to_pandas()
+
+    def find(self, name: Name, key: str) -> Column:
+        """The column that `name`, given under the config's `key`, means."""
+        found = matches(name, self.columns)
+        if len(found) == 1:
+            return self.columns[found[0]]
+        if found:
+            raise HstatError(
+                f"{self.path}: {str(name)!r} in `{key}` fits {listed(found)}. Spell one exactly."
+            )
+        close = nearest(name, self.columns)
+        raise HstatError(
+            f"{self.path}: There is no column {str(name)!r} (`{key}`). "
+            + (f"Did you mean {close!r}? " if close else "")
+            + f"The columns are {listed(self.columns, 30)}."
+            + ("" if close else self._advice_on_headers())
+        )
+
+    def _advice_on_headers(self) -> str:
+        read = {note.decision: note for note in self.notes}
+        if "header row" not in read:
+            return ""
+        advice = " If these are not the headers, set `header_row` or `column_names`."
+        if "separator" in read and len(self.columns) == 1:
+            advice += " If they run together, set `separator`."
+        if "encoding" in read and not "".join(self.columns).isascii():
+            advice += (
+                f" If they are garbled, the file is not {read['encoding'].detail}: set `encoding`, "
+                "for instance to gbk, big5 or cp1252."
+            )
+        return advice
+
+
+def read_table(path: Path, **settings: Any) -> Table:
+    """Read a table. `settings` are the fields of `Options`."""
+    path, options = Path(path), Options(**settings)
+    try:
+        body = _read_body(path, options)
+        unnamed = _name_columns(body, options)
+        columns = typed_columns(body, options)
+    except HstatError as error:
+        raise HstatError(f"{path}: {error}") from None
+    for column in columns:
+        column.named = column.name not in unnamed
+    rows = body.rows
+    if not options.as_text and body.notes[0].detail != "parquet" and _ends_in_sums(columns):
+        body.notes.append(Note("total row skipped", number=1))
+        rows = rows[:-1]
+        for column in columns:
+            column.raw, column.values = column.raw[:-1], column.values.iloc[:-1]
+    return Table(path, {column.name: column for column in columns}, rows, body.notes)
+
+
+def _read_body(path: Path, options: Options) -> Body:
+    if path.is_dir():
+        raise HstatError("This is a folder. Set `path` to a table's file.")
+    try:
+        with path.open("rb") as file:
+            signature = file.read(4)
+            if signature == b"PAR1" and b"\0" not in file.read(4096):
+                signature = b""  # a text table whose first column is PAR1
+        body = _READERS.get(signature, read_delimited)(path, options)
+    except FileNotFoundError:
+        siblings = [other.name for other in path.parent.glob("*")]
+        close = nearest(path.name, siblings)
+        hint = f"Did you mean {close!r}?" if close else f"Relative paths start from {Path.cwd()}."
+        raise HstatError(f"The file does not exist. Check `path`. {hint}") from None
+    except (OSError, EOFError, zlib.error) as error:
+        raise HstatError(
+            f"The file cannot be read ({error}). Check it, or save it again."
+        ) from None
+    if not len(body.rows):
+        raise HstatError("There is a header but no rows of data. Check the file and `header_row`.")
+    return body
+
+
+def _name_columns(body: Body, options: Options) -> set[str]:
+    """Drop the columns with neither name nor content, and return the names made up for others."""
+    used = [column.null_count < len(column) for column in body.columns]
+    names = body.names
+    if options.column_names:
+        names = _spread(names, used)
+    names = (names + [""] * len(used))[: len(used)]
+    refuse_duplicates(names)
+    kept = [position for position, name in enumerate(names) if name or used[position]]
+    if len(kept) < len(names):
+        body.notes.append(Note("empty columns skipped", number=len(names) - len(kept)))
+    made_up = set()
+    for position in kept:
+        if not names[position]:
+            name = f"column_{position + 1}"
+            while name in names:
+                name += "_"
+            names[position] = name
+            made_up.add(name)
+    body.names = [names[position] for position in kept]
+    body.columns = [body.columns[position] for position in kept]
+    body.stored = {new: body.stored[old] for new, old in enumerate(kept) if old in body.stored}
+    return set() if options.header_row == 0 else made_up
+
+
+def _spread(names: list[str], used: Sequence[bool]) -> list[str]:
+    """Lay `column_names` over the columns, with or without the empty ones."""
+    if len(names) == sum(used):
+        remaining = iter(names)
+        return [next(remaining) if holds_data else "" for holds_data in used]
+    if len(names) > len(used) or any(used[len(names) :]):
+        raise HstatError(
+            f"`column_names` lists {len(names)} names, but the table has {sum(used)} columns."
+        )
+    return names
+
+
+def _ends_in_sums(columns: list[Column]) -> bool:
+    """Whether the last row is a row of totals without a label."""
+    numeric = [column.values.to_numpy() for column in columns if column.kind == "number"]
+    ending = [values for values in numeric if np.isfinite(values[-1]) and values[-1] != 0]
+    sums = sum(
+        bool(np.isclose(values[-1], np.nansum(values[:-1]), rtol=1e-6, atol=0))
+        and np.count_nonzero(np.nan_to_num(values[:-1])) >= 5
+        for values in ending
+    )
+    return sums > 0 and 2 * sums >= len(ending)
