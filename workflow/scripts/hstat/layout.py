@@ -21,11 +21,27 @@ class _File:
 
 
 @dataclass(frozen=True)
-class DatasetFiles:
-    """The files under results/DATASET."""
-
+class _Folder:
     folder: Path
 
+    @classmethod
+    def names(cls) -> list[str]:
+        return [file.name for file in vars(cls).values() if isinstance(file, _File)]
+
+
+class ResultFiles(_Folder):
+    """The files under results/ itself."""
+
+    summary = _File("summary.parquet")
+    workbook = _File("summary.xlsx")
+    index = _File("index.html")
+    logs = _File("logs")
+
+
+class DatasetFiles(_Folder):
+    """The files under results/DATASET."""
+
+    logs = _File("logs")
     raw = _File("raw.parquet")
     processed = _File("processed.parquet")
     preparation = _File("preparation.parquet")
