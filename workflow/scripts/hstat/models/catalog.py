@@ -92,7 +92,7 @@ def check_settings(model_type: str, model_settings: dict[str, Any]) -> None:
         _require_known(model_type, model_settings, _FILE_KEYS)
         if not model_settings.get("path"):
             raise HstatError("`model_type: file` needs the model's `path`.")
-        return
+        return None
     faults = []
     for task in ("regression", "classification"):
         try:

@@ -61,11 +61,15 @@ class Encoding:
         return pd.DataFrame(matrix.T, columns=names, copy=False)
 
     def _changes_nothing(self, features: pd.DataFrame) -> bool:
-        return list(features.columns) == [
-            column.column
-            for column in self.columns
-            if column.kind == "as_is" and column.column == column.feature
-        ] and len(self.columns) == features.shape[1]
+        return (
+            list(features.columns)
+            == [
+                column.column
+                for column in self.columns
+                if column.kind == "as_is" and column.column == column.feature
+            ]
+            and len(self.columns) == features.shape[1]
+        )
 
     def to_table(self) -> pd.DataFrame:
         return pd.DataFrame(map(asdict, self.columns)).astype({"level": "str"})

@@ -100,7 +100,9 @@ def _load_skops(path: Path, trust_pickle: bool) -> Any:
         if not name.startswith(_TRUSTED_MODULES) and name not in _TRUSTED_TYPES
     ]
     if foreign:
-        _require_trust(path, trust_pickle, f"holds code from outside its library ({listed(foreign)})")
+        _require_trust(
+            path, trust_pickle, f"holds code from outside its library ({listed(foreign)})"
+        )
     return skops.load(path, trusted=types)
 
 

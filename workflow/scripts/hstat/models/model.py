@@ -55,7 +55,9 @@ def trained(
 ) -> Model:
     """A model that hstat fitted, on a matrix of numbers."""
     predictor = predictor_for(estimator)
-    return Model(predictor, encoding, predictor.known_levels(pd.DataFrame()), classes, target, factor)
+    return Model(
+        predictor, encoding, predictor.known_levels(pd.DataFrame()), classes, target, factor
+    )
 
 
 def wrap(estimator: Any, features: pd.DataFrame, *, from_table: bool = False) -> Model:

@@ -106,7 +106,9 @@ def explain(
         return Output(model, "class", [classes[positive]], scale, positive)
     if positive_class is not None:
         has = f"the classes {listed(classes)}" if classes else "no classes"
-        raise HstatError(f"`positive_class` needs two classes, but the target has {has}. Remove it.")
+        raise HstatError(
+            f"`positive_class` needs two classes, but the target has {has}. Remove it."
+        )
     if not classes and model.predictor.ensemble is not None:
         classes = [str(number) for number in range(model.predictor.ensemble.nodes.value.shape[1])]
     elif not classes:

@@ -1,0 +1,103 @@
+"""The benchmarks' models and data, and the batched classic recipe that they are compared with."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.interpolate import RegularGridInterpolator
+from sklearn.datasets import make_friedman1
+from sklearn.ensemble import GradientBoostingRegressor, RandomForestRegressor
+
+
+@dataclass(frozen=True)
+class Case:
+    description: str
+    rows: int
+    features: int
+    estimator: Callable[[], Any]
+    fit_rows: int | None = None
+
+    def data(self, rows: int | None = None) -> tuple[pd.DataFrame, pd.Series]:
+        X, y = make_friedman1(rows or self.rows, self.features, noise=1.0, random_state=0)
+        return pd.DataFrame(X, columns=[f"x{i}" for i in range(self.features)]), pd.Series(y)
+
+    def model(self) -> Any:
+        """Fitted."""
+        X, y = self.data()
+        return self.estimator().fit(X.iloc[: self.fit_rows], y.iloc[: self.fit_rows])
+
+
+def forest(trees: int, depth: int | None) -> Callable[[], Any]:
+    return lambda: RandomForestRegressor(trees, max_depth=depth, random_state=0)
+
+
+def boosting(trees: int, depth: int, **settings: Any) -> Callable[[], Any]:
+    return lambda: GradientBoostingRegressor(
+        n_estimators=trees, max_depth=depth, random_state=0, **settings
+    )
+
+
+# M and L are fitted on part of the rows or features only to save time.
+CASES = {
+    "S": Case("forest, 120 trees, depth 5", 2_000, 10, forest(120, 5)),
+    "M": Case("boosting, 200 trees, depth 4", 20_000, 20, boosting(200, 4, subsample=0.2)),
+    "D": Case("forest, 100 trees, unlimited", 2_000, 10, forest(100, None)),
+    "L": Case(
+        "boosting, 100 trees, depth 6", 200_000, 50, boosting(100, 6, max_features=0.3), 10_000
+    ),
+}
+
+
+def seconds(work: Callable[[], Any], repeats: int = 1) -> float:
+    """The median wall time."""
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return float(np.median(times))
+
+
+def classic_grid(X: pd.DataFrame) -> dict[str, np.ndarray]:
+    return {name: np.unique(np.quantile(X[name], np.linspace(0.05, 0.95, 20))) for name in X}
+
+
+def classic_background(X: pd.DataFrame) -> pd.DataFrame:
+    return X.sample(min(500, len(X)), random_state=42)
+
+
+def batched_dependence(
+    model: Any, background: pd.DataFrame, grids: dict[str, np.ndarray]
+) -> np.ndarray:
+    """PD on the product of the grids, from one call of `predict`."""
+    points = np.meshgrid(*grids.values(), indexing="ij")
+    rows = pd.DataFrame(np.tile(background, (points[0].size, 1)), columns=background.columns)
+    for name, values in zip(grids, points, strict=True):
+        rows[name] = np.repeat(values.ravel(), len(background))
+    return model.predict(rows).reshape(*points[0].shape, -1).mean(axis=-1)
+
+
+def classic_recipe(
+    model: Any, X: pd.DataFrame, pairs: list[tuple[str, str]] | None = None
+) -> dict[tuple[str, str], float]:
+    """Each pair's H2: 20 grid points, 500 background rows, and interpolation to all rows."""
+    pairs = pairs or list(combinations(X.columns, 2))
+    grid, background = classic_grid(X), classic_background(X)
+
+    def at_rows(*names: str) -> np.ndarray:
+        grids = {name: grid[name] for name in names}
+        values = batched_dependence(model, background, grids)
+        clamped = np.column_stack([X[name].clip(*grid[name][[0, -1]]) for name in names])
+        return RegularGridInterpolator(list(grids.values()), values)(clamped)
+
+    single = {name: at_rows(name) for name in {name for pair in pairs for name in pair}}
+    found = {}
+    for first, second in pairs:
+        joint = at_rows(first, second)
+        residual = np.var(joint - single[first] - single[second])
+        found[first, second] = min(residual / np.var(joint), 1.0) if np.ptp(joint) > 1e-12 else 0.0
+    return found

@@ -1,0 +1,81 @@
+"""What the statistics ask of an engine. Arrays of values have the shape (outputs, rows)."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+from typing import TypeVar
+
+import numpy as np
+import pandas as pd
+
+from hstat.arrays import Floats
+
+Subset = tuple[int, ...]
+"""Positions of features."""
+Pair = tuple[int, int]
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_VALUES_PER_BATCH = 2**24
+
+
+class Engine(ABC):
+    """Partial dependence (PD), with `rows` as the background and as the evaluation points."""
+
+    def __init__(self, rows: pd.DataFrame, weights: Floats | None, threads: int) -> None:
+        self.rows = rows
+        self.weights = weights
+        self.shares = row_shares(len(rows), weights)
+        self.threads = threads
+
+    @property
+    @abstractmethod
+    def prediction(self) -> Floats:
+        """f at the rows."""
+
+    @abstractmethod
+    def at_rows(self, subsets: Sequence[Subset]) -> list[Floats]:
+        """Each subset's PD at the rows' own values."""
+
+    @abstractmethod
+    def on_grids(self, subsets: Sequence[Subset], grids: Mapping[int, pd.Series]) -> list[Floats]:
+        """The PD of single features and of pairs, with one further axis for each feature's grid."""
+
+    @abstractmethod
+    def without_each(self) -> Floats:
+        """The PD of all features but one, for each feature: shape (features, outputs, rows)."""
+
+    @cached_property
+    def main_effects(self) -> Floats:
+        """Each feature's PD: shape (features, outputs, rows)."""
+        return np.array(self.at_rows([(feature,) for feature in range(self.rows.shape[1])]))
+
+    def may_interact(self, pairs: Sequence[Pair]) -> list[bool]:
+        """False for a pair whose interaction is known to be exactly zero."""
+        return [True] * len(pairs)
+
+    def map_interactions(
+        self, pairs: Sequence[Pair], summarise: Callable[[Pair, Floats], Result]
+    ) -> list[Result]:
+        """Summarise each pair's PD_st - PD_s - PD_t + mean(f), without holding all at once."""
+        main, mean = self.main_effects, (self.prediction @ self.shares)[:, None]
+        return [
+            summarise((s, t), joint - main[s] - main[t] + mean)
+            for batch in self.batches(pairs)
+            for (s, t), joint in zip(batch, self.at_rows(batch), strict=True)
+        ]
+
+    def batches(self, subsets: Sequence[Item]) -> list[Sequence[Item]]:
+        """As many subsets at a time as memory allows."""
+        size = max(1, _VALUES_PER_BATCH // self.prediction.size)
+        return [subsets[start : start + size] for start in range(0, len(subsets), size)]
+
+
+def row_shares(rows: int, weights: Floats | None) -> Floats:
+    """The rows' weights, scaled to sum to 1."""
+    return np.full(rows, 1 / rows) if weights is None else weights / weights.sum()
+
+
+def grid_product(values: Sequence[np.ndarray]) -> list[np.ndarray]:
+    """Every combination, with the last array changing fastest."""
+    return [axis.ravel() for axis in np.meshgrid(*values, indexing="ij")]

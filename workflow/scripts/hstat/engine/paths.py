@@ -1,0 +1,174 @@
+"""Each leaf as a box: one condition, a set of codes, for each feature on its path."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from hstat.arrays import Flags, Ints
+from hstat.engine.compiled import kernel
+from hstat.engine.splits import Splits
+from hstat.models.ensemble import Nodes
+
+
+class Tree(NamedTuple):
+    """All trees' nodes in depth-first order, so that a node's subtree directly follows it."""
+
+    depth: Ints
+    end: Ints  # the first node past its subtree
+    feature: Ints  # that its parent splits on
+    narrows: Ints  # the depth of the last condition on that feature before it; 0 if none
+    leaf: Ints  # its number among the leaves, or -1
+    # Everything that the path demands of that feature: bounds[bound_start[node]:...[node + 1]].
+    bound_start: Ints
+    bounds: Ints
+
+
+class Boxes(NamedTuple):
+    """A leaf has one slot for each distinct feature on its path."""
+
+    slot_start: Ints  # by leaf
+    pair_start: Ints  # by leaf: its slots i > j are pair `pair_start + i * (i - 1) / 2 + j`
+    slot_node: Ints  # the node that holds the slot's condition
+    # By feature, in the order of the leaves: which leaves have a slot for it, and which slot.
+    entry_start: Ints
+    entry_leaf: Ints
+    entry_slot: Ints
+
+
+def trace_paths(tree_sizes: Ints, nodes: Nodes, splits: Splits) -> tuple[Tree, Boxes, Ints]:
+    """Also returns each leaf's index in `nodes`."""
+    count, features = len(nodes.left), len(splits.code_count)
+    roots = (np.cumsum(tree_sizes) - tree_sizes).astype(np.int64)
+    left, right = nodes.left.astype(np.int32), nodes.right.astype(np.int32)
+    leaves = int((left < 0).sum())
+    room = 1
+    while True:
+        by_node = (np.zeros(count + 1, np.int32) for _ in range(6))
+        tree = Tree(*by_node, np.empty(room * 4 * count + 2 * features, np.int32))
+        source = np.empty(leaves, np.int32)
+        scratch = np.empty((4, int(tree_sizes.max()) + 1), np.int32)
+        sets = (splits.feature, splits.start, splits.stop, splits.bounds, splits.code_count)
+        reached, slots = _number_nodes(roots, left, right, *sets, tree, source, scratch)
+        if reached >= 0:
+            break
+        room *= 4  # many-level categories need longer lists of bounds
+    tree = Tree(*(field[:reached] for field in tree[:5]), tree.bound_start, tree.bounds)
+    leaves = int(tree.leaf.max()) + 1  # XGBoost keeps pruned nodes that nothing leads to
+    boxes = Boxes(
+        np.zeros(leaves + 1, np.int64),
+        np.zeros(leaves + 1, np.int64),
+        np.empty(slots, np.int32),
+        np.zeros(features + 2, np.int64),
+        np.empty(slots, np.int32),
+        np.empty(slots, np.int32),
+    )
+    _fill_boxes(tree, boxes, scratch[0], np.full(features, -1, np.int32))
+    return tree, boxes, source[:leaves]
+
+
+@kernel
+def _number_nodes(
+    roots: Ints,
+    left: Ints,
+    right: Ints,
+    split_feature: Ints,
+    split_start: Ints,
+    split_stop: Ints,
+    split_bounds: Ints,
+    code_count: Ints,
+    tree: Tree,
+    source: Ints,
+    scratch: Ints,
+) -> tuple[int, int]:
+    """Fill `tree`. Returns the numbers of nodes and slots, or -1 if the bounds do not fit."""
+    # By depth, along the current path: the node in the library's numbering and in ours,
+    # how many of its children are done, and how many distinct features lead to it.
+    original, path, done, distinct = scratch[0], scratch[1], scratch[2], scratch[3]
+    bounds = tree.bounds
+    for feature in range(len(code_count)):
+        bounds[2 * feature], bounds[2 * feature + 1] = 0, code_count[feature]
+    filled, node, leaves, slots = 2 * len(code_count), 0, 0, 0
+    tree.bound_start[0] = filled
+    for root in roots:
+        depth = 0
+        original[0], path[0], done[0], distinct[0] = root, node, 0, 0
+        tree.leaf[node], tree.bound_start[node + 1] = -1, filled
+        node += 1
+        while depth >= 0:
+            parent = original[depth]
+            if left[parent] < 0 or done[depth] == 2:
+                if left[parent] < 0:
+                    tree.leaf[path[depth]], source[leaves] = leaves, parent
+                    leaves += 1
+                    slots += distinct[depth]
+                tree.end[path[depth]] = node
+                depth -= 1
+                continue
+            is_right = done[depth] == 1
+            done[depth] += 1
+            feature = split_feature[parent]
+            narrows = depth
+            while narrows > 0 and tree.feature[path[narrows]] != feature:
+                narrows -= 1
+            old, old_stop = 2 * feature, 2 * feature + 2
+            if narrows > 0:
+                old, old_stop = tree.bound_start[path[narrows]], tree.bound_start[path[narrows] + 1]
+            new, new_stop = split_start[parent], split_stop[parent]
+            if filled + (old_stop - old) + (new_stop - new) > len(bounds):
+                return -1, 0
+            # Intersect the earlier condition with this side of the split.
+            in_old, in_new, in_both = False, is_right, False
+            while old < old_stop:
+                code = bounds[old] if new == new_stop else min(bounds[old], split_bounds[new])
+                if bounds[old] == code:
+                    old, in_old = old + 1, not in_old
+                while new < new_stop and split_bounds[new] == code:
+                    new, in_new = new + 1, not in_new
+                if in_both != (in_old and in_new):
+                    bounds[filled], in_both = code, not in_both
+                    filled += 1
+            depth += 1
+            original[depth] = root + (right[parent] if is_right else left[parent])
+            path[depth], done[depth] = node, 0
+            distinct[depth] = distinct[depth - 1] + (narrows == 0)
+            tree.depth[node], tree.feature[node], tree.narrows[node] = depth, feature, narrows
+            tree.leaf[node], tree.bound_start[node + 1] = -1, filled
+            node += 1
+    return node, slots
+
+
+@kernel
+def _fill_boxes(tree: Tree, boxes: Boxes, path: Ints, last_leaf: Ints) -> None:
+    slot = 0
+    for node in range(len(tree.depth)):
+        path[tree.depth[node]], leaf = node, tree.leaf[node]
+        if leaf < 0:
+            continue
+        for depth in range(tree.depth[node], 0, -1):  # the deepest condition includes the others
+            feature = tree.feature[path[depth]]
+            if last_leaf[feature] != leaf:
+                last_leaf[feature], boxes.slot_node[slot] = leaf, path[depth]
+                boxes.entry_start[feature + 2] += 1
+                slot += 1
+        size = slot - boxes.slot_start[leaf]
+        boxes.slot_start[leaf + 1] = slot
+        boxes.pair_start[leaf + 1] = boxes.pair_start[leaf] + size * (size - 1) // 2
+    # A counting sort, in which entry_start[feature + 1] moves from the feature's start to its end.
+    for feature in range(2, len(boxes.entry_start)):
+        boxes.entry_start[feature] += boxes.entry_start[feature - 1]
+    for leaf in range(len(boxes.slot_start) - 1):
+        for slot in range(boxes.slot_start[leaf], boxes.slot_start[leaf + 1]):
+            cursor = tree.feature[boxes.slot_node[slot]] + 1
+            boxes.entry_leaf[boxes.entry_start[cursor]] = leaf
+            boxes.entry_slot[boxes.entry_start[cursor]] = slot
+            boxes.entry_start[cursor] += 1
+
+
+@kernel
+def mark_shared_paths(tree: Tree, boxes: Boxes, shared: Flags) -> None:
+    """Set `shared[s, t]` or `shared[t, s]` if some leaf has both features on its path."""
+    for leaf in range(len(boxes.slot_start) - 1):
+        for slot in range(boxes.slot_start[leaf], boxes.slot_start[leaf + 1]):
+            feature = tree.feature[boxes.slot_node[slot]]
+            for other in range(boxes.slot_start[leaf], slot):
+                shared[feature, tree.feature[boxes.slot_node[other]]] = True

@@ -1,0 +1,102 @@
+"""The engine for any model: predict on altered rows, in batches of bounded size."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from tqdm.auto import tqdm
+
+from hstat.arrays import Floats, Ints
+from hstat.engine.base import Engine, Item, Subset, grid_product
+from hstat.models.output import Output
+
+_CELLS_PER_CALL = 2**22
+_SECONDS_BEFORE_PROGRESS = 2
+
+
+def altered_predictions(
+    output: Output, rows: pd.DataFrame, points: pd.DataFrame
+) -> Iterator[Floats]:
+    """f for every row, with the columns of `points` set to each point in turn.
+
+    Yields arrays of shape (outputs, some points, rows), in the order of the points.
+    """
+    step = max(1, _CELLS_PER_CALL // (len(rows) * len(output.model.encoding.columns)))
+    for start in range(0, len(points), step):
+        point, row = grid_product(
+            [np.arange(len(points))[start : start + step], np.arange(len(rows))]
+        )
+        columns = {
+            name: points[name].array.take(point) if name in points else column.array.take(row)
+            for name, column in rows.items()
+        }
+        predicted = output.predict(pd.DataFrame(columns, copy=False))
+        yield predicted.reshape(len(predicted), -1, len(rows))
+
+
+class PredictionEngine(Engine):
+    def __init__(
+        self, output: Output, rows: pd.DataFrame, weights: Floats | None, threads: int
+    ) -> None:
+        super().__init__(rows, weights, threads)
+        self.output = output
+
+    @cached_property
+    def prediction(self) -> Floats:
+        return self.output.predict(self.rows)
+
+    def at_rows(self, subsets: Sequence[Subset]) -> list[Floats]:
+        effects = []
+        for subset in _progress(subsets):
+            points, point_of = self._distinct(subset)
+            effects.append(self._mean_at(points)[:, point_of])
+        return effects
+
+    def on_grids(self, subsets: Sequence[Subset], grids: Mapping[int, pd.Series]) -> list[Floats]:
+        surfaces = []
+        for subset in _progress(subsets):
+            shape = [len(grids[feature]) for feature in subset]
+            places = grid_product([np.arange(size) for size in shape])
+            points = {
+                self.rows.columns[feature]: grids[feature].array.take(place)
+                for feature, place in zip(subset, places, strict=True)
+            }
+            surfaces.append(self._mean_at(pd.DataFrame(points)).reshape(-1, *shape))
+        return surfaces
+
+    @property
+    def main_effects(self) -> Floats:  # type: ignore[override]
+        return self._both_means[0]
+
+    def without_each(self) -> Floats:
+        return self._both_means[1].copy()
+
+    @cached_property
+    def _both_means(self) -> Floats:
+        """The same predictions give PD_s as a mean over rows, and PD_not_s as one over points."""
+        means = np.zeros((2, self.rows.shape[1], *self.prediction.shape))
+        for feature in _progress(range(self.rows.shape[1])):
+            points, point_of = self._distinct((feature,))
+            shares, by_point, done = np.bincount(point_of, self.shares), [], 0
+            for predicted in altered_predictions(self.output, self.rows, points):
+                by_point.append(predicted @ self.shares)
+                means[1, feature] += shares[done : done + predicted.shape[1]] @ predicted
+                done += predicted.shape[1]
+            means[0, feature] = np.concatenate(by_point, axis=1)[:, point_of]
+        return means
+
+    def _mean_at(self, points: pd.DataFrame) -> Floats:
+        batches = altered_predictions(self.output, self.rows, points)
+        return np.concatenate([predicted @ self.shares for predicted in batches], axis=1)
+
+    def _distinct(self, subset: Subset) -> tuple[pd.DataFrame, Ints]:
+        """The rows' distinct values on the subset, and which of them each row has."""
+        chosen = self.rows.iloc[:, list(subset)]
+        codes = np.column_stack([pd.factorize(column)[0] for _, column in chosen.items()])
+        _, first, point_of = np.unique(codes, axis=0, return_index=True, return_inverse=True)
+        return chosen.iloc[first], point_of.ravel()
+
+
+def _progress(items: Sequence[Item]) -> Iterable[Item]:
+    return tqdm(items, desc="hstat: predicting", delay=_SECONDS_BEFORE_PROGRESS, leave=False)

@@ -1,0 +1,31 @@
+"""A model's trees, ready for the two tree engines."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from hstat.arrays import Floats
+from hstat.engine.axes import Axis, Columns
+from hstat.engine.parts import Part
+from hstat.engine.walk import spread_values
+from hstat.models.ensemble import Link
+
+
+@dataclass(frozen=True)
+class Trees:
+    """f = link(offset + the sum of the parts)."""
+
+    axes: list[Axis]
+    parts: list[Part]
+    offset: Floats  # (scores, 1)
+    link: Link | None
+
+    def score(self, columns: Columns, threads: int) -> Floats:
+        sums = np.zeros((1, len(self.offset), len(columns[0])))
+        for part in self.parts:
+            spread_values(part, part.codes(columns, threads), part.values, sums, threads)
+        return sums[0] + self.offset
+
+    @property
+    def leaf_count(self) -> int:
+        return sum(part.values.shape[1] for part in self.parts)

@@ -1,0 +1,158 @@
+"""Turn the earlier stages' variances into the result tables."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from hstat.layout import RunFiles
+from hstat.statistics import significance
+from hstat.statistics.association import association_columns
+from hstat.statistics.overall import feature_table, total_h2_from
+from hstat.statistics.pairwise import pair_table
+from hstat.statistics.replicates import summarise
+from hstat.statistics.threeway import triple_table
+from hstat.statistics.variances import Variances, ratio, stack_by_class
+from hstat.storage import PARTIAL_PREFIX, read_json, write_json, write_table
+
+_PAIR = ["feature_1", "feature_2"]
+_INTERNAL_FACTS = ("output_settings", "model_classes", "target_factor", "too_small_to_stratify")
+
+
+def run(
+    files: RunFiles,
+    threads: int,
+    *,
+    batches: int,
+    estimator: str,
+    rank_by: str,
+    feature_statistic: str,
+    null_replicates: int,
+    bootstrap_replicates: int,
+    top_k_pairs: int | None,
+) -> None:
+    facts = read_json(files.training) | read_json(files.output)
+    outputs = facts["outputs"]
+    described = {key: facts[key] for key in ("output", "scale", "method")}
+    pair_list = pd.read_parquet(files.pair_list)
+    of_pairs = _read_batches(files, batches, pair_list, outputs)
+    of_features = _read(files.feature_variances, outputs)
+    unexplained = _read(files.grid_variances, outputs) if estimator == "grid" else of_features
+
+    on_grid = map(of_pairs.summed, ("var_residual_grid", "var_fij_grid", "var_f_grid"))
+    pairs = pair_table(
+        of_pairs,
+        rank_by,
+        H2_grid=np.minimum(ratio(*on_grid), 1.0),
+        **association_columns(pair_list["association"].to_numpy()),
+        poor_model=facts["poor_model"],
+        **described,
+    )
+    features = (
+        feature_table(of_features, unexplained, feature_statistic)
+        .merge(pd.read_parquet(files.permutation), on="feature", how="left")
+        .merge(_partners(pairs), on="feature", how="left")
+        .assign(**described)
+    )
+    triples = triple_table(_read(files.triple_variances, outputs), rank_by, **described)
+    metrics = pd.read_parquet(files.scores).set_index("metric")["value"]
+    metrics["H2_total"] = total_h2_from(of_features)
+
+    observed = summarise(of_pairs, of_features)
+    if null_replicates:
+        replicates = _read_replicates(files.null_replicate, null_replicates)
+        tested = significance.null_test(observed, replicates, rank_by)
+        pairs = pairs.join(tested.xs("pair"), on=_PAIR)
+        features = features.join(tested.xs("feature").droplevel(1)["p_value"], on="feature")
+        metrics["p_total"] = tested.xs("total")["p_value"].item()
+    if bootstrap_replicates and top_k_pairs:
+        replicates = _read_replicates(files.bootstrap_replicate, bootstrap_replicates)
+        stability = significance.rank_stability(observed, replicates, rank_by, top_k_pairs)
+        pairs = pairs.join(stability.xs("pair"), on=_PAIR)
+
+    facts |= {
+        "var_f": float(of_pairs.summed("var_f")[0]),
+        "estimator": estimator,
+        "rank_by": rank_by,
+        "feature_statistic": feature_statistic,
+        "null_replicates": null_replicates,
+        "bootstrap_replicates": bootstrap_replicates,
+        "top_k_pairs": top_k_pairs,
+    }
+    facts["notes"] = _notes(facts)
+    pairs_by_class = {
+        name: pair_table(one, rank_by, scale=facts["scale"])
+        for name, one in of_pairs.by_output().items()
+    }
+    features_by_class = {
+        name: feature_table(one, other, feature_statistic, scale=facts["scale"])
+        for (name, one), other in zip(
+            of_features.by_output().items(), unexplained.by_output().values(), strict=True
+        )
+    }
+    for table, path in (
+        (pairs, files.pairs),
+        (features, files.features),
+        (triples.astype({f"feature_{i}": "str" for i in (1, 2, 3)}), files.triples),
+        (metrics.reset_index().assign(output=facts["output"], scale=facts["scale"]), files.metrics),
+        (_several_classes(pairs_by_class), files.pairs_by_class),
+        (_several_classes(features_by_class), files.features_by_class),
+    ):
+        write_table(table, path)
+    write_json({k: v for k, v in facts.items() if k not in _INTERNAL_FACTS}, files.facts)
+    _remove_other_batches(files, batches)
+
+
+def _read(path: Path, outputs: list[str]) -> Variances:
+    return Variances.from_table(pd.read_parquet(path), outputs)
+
+
+def _read_batches(
+    files: RunFiles, batches: int, pair_list: pd.DataFrame, outputs: list[str]
+) -> Variances:
+    """In the order of the pair list, so that ties rank the same however the pairs were batched."""
+    found = [pd.read_parquet(files.variances(b, batches)) for b in range(1, batches + 1)]
+    return Variances.from_table(pair_list[_PAIR].merge(pd.concat(found), how="left"), outputs)
+
+
+def _read_replicates(path: Callable[[int], Path], count: int) -> list[pd.DataFrame]:
+    return [pd.read_parquet(path(number)) for number in range(1, count + 1)]
+
+
+def _partners(pairs: pd.DataFrame) -> pd.DataFrame:
+    """Each feature's highest-ranked pair, among those that interact."""
+    found = pairs.loc[pairs["strength"] > 0, ["rank", *_PAIR, "H2", "strength"]]
+    values = ["partner_H2", "partner_strength"]
+    both_ways = [
+        found.set_axis(["rank", *sides, *values], axis=1)
+        for sides in (("feature", "partner"), ("partner", "feature"))
+    ]
+    return pd.concat(both_ways).sort_values("rank").drop_duplicates("feature").drop(columns="rank")
+
+
+def _several_classes(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
+    """With one output, the headline table says it all, and this one is empty."""
+    stacked = stack_by_class(tables)
+    return stacked if len(tables) > 1 else stacked.iloc[:0]
+
+
+def _notes(facts: dict[str, Any]) -> list[str]:
+    replicates = facts["null_replicates"]
+    applies = {
+        "not_stratified": facts["too_small_to_stratify"],
+        "not_tested": not replicates,
+        "too_few_replicates": 0 < replicates < significance.FEWEST_USEFUL_REPLICATES,
+        "pairs_limited": facts["pair_features"] < facts["features"],
+        "poor_model": facts["poor_model"],
+    }
+    return [note for note, holds in applies.items() if holds]
+
+
+def _remove_other_batches(files: RunFiles, batches: int) -> None:
+    """Whoever reads these folders whole must find the current batches alone."""
+    for folder in (files.surfaces_folder, files.variances_folder):
+        for path in folder.glob("*-of-*.parquet"):
+            if not path.stem.endswith(f"-of-{batches}") or path.name.startswith(PARTIAL_PREFIX):
+                path.unlink()

@@ -1,0 +1,92 @@
+"""Reading back what earlier stages wrote."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import joblib
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from hstat.arrays import Floats, Ints
+from hstat.engine.explainer import Explainer
+from hstat.errors import HstatError, listed
+from hstat.layout import DatasetFiles, RunFiles
+from hstat.models.encoding import Encoding, one_hot
+from hstat.models.files import match_to_table
+from hstat.models.model import Model, trained
+from hstat.models.output import Output, explain
+from hstat.statistics.grid import grids_from_table
+from hstat.storage import read_json
+
+
+@dataclass(frozen=True)
+class Dataset:
+    X: pd.DataFrame  # the features as they are analysed
+    y: pd.Series
+    weights: Floats | None
+    task: str
+
+
+@dataclass(frozen=True)
+class LoadedRun(Dataset):
+    files: RunFiles
+    output: Output
+
+    def explainer(self, threads: int) -> Explainer:
+        return Explainer(self.output, self.X, self.weights, threads)
+
+    @cached_property
+    def background(self) -> Ints:
+        return pd.read_parquet(self.files.background)["row"].to_numpy()
+
+
+def load_dataset(files: DatasetFiles, group_dummies: bool) -> Dataset:
+    facts = read_json(files.facts)
+    # Column by column, so that the table is never in memory twice.
+    table = pq.read_table(files.processed).to_pandas(split_blocks=True, self_destruct=True)
+    pa.default_memory_pool().release_unused()
+    X = table[facts["features"]]
+    X = X if group_dummies else one_hot(X)
+    if X.shape[1] < 2:
+        raise HstatError(
+            f"{facts['path']} has one feature only, {listed(X.columns)}, and an interaction needs "
+            "two. Add columns to `feature_cols`."
+        )
+    weights = facts["weight"] and table[facts["weight"]].to_numpy(np.float64, copy=True)
+    return Dataset(X, table[facts["target"]], weights, facts["task"])
+
+
+def load_training_data(files: RunFiles) -> tuple[Dataset, Ints]:
+    """The dataset as the run analyses it, and the rows of its training part."""
+    split = pd.read_parquet(files.split)
+    dataset = load_dataset(files.dataset, read_json(files.training)["group_dummies"])
+    return dataset, split.loc[split["part"] == "train", "row"].to_numpy()
+
+
+def load_encoding(files: RunFiles) -> Encoding:
+    return Encoding.from_table(pd.read_parquet(files.encoding))
+
+
+def load_grids(files: RunFiles, X: pd.DataFrame) -> dict[int, pd.Series]:
+    return grids_from_table(pd.read_parquet(files.grid), X)
+
+
+def load_run(files: RunFiles, *, scale: str, multiclass: str, positive_class: Any) -> LoadedRun:
+    training = read_json(files.training)
+    data = load_dataset(files.dataset, training["group_dummies"])
+    model = _load_model(files, training, data)
+    output = explain(
+        model, data.X, scale=scale, multiclass=multiclass, positive_class=positive_class
+    )
+    return LoadedRun(data.X, data.y, data.weights, data.task, files, output)
+
+
+def _load_model(files: RunFiles, training: dict[str, Any], data: Dataset) -> Model:
+    estimator = joblib.load(files.model)
+    if training["model_type"] == "file":
+        return match_to_table(estimator, data.X, data.y, data.task)
+    described = (training["model_classes"], str(data.y.name), training["target_factor"])
+    return trained(estimator, load_encoding(files), *described)

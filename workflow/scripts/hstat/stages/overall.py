@@ -1,0 +1,60 @@
+"""The exact statistics of features and triples, and from them the list of pairs to compute."""
+
+from typing import Any
+
+import pandas as pd
+
+from hstat.layout import RunFiles
+from hstat.stages.loading import load_run
+from hstat.statistics.association import association
+from hstat.statistics.grid import background_rows
+from hstat.statistics.overall import feature_variances, most_interacting
+from hstat.statistics.pairwise import pair_feature_count, pairs_among
+from hstat.statistics.threeway import triple_variances
+from hstat.storage import write_json, write_table
+
+
+def run(
+    files: RunFiles,
+    threads: int,
+    *,
+    scale: str,
+    multiclass: str,
+    positive_class: Any,
+    pd_sample_size: int,
+    random_state: int,
+    max_pair_features: int | str | None,
+    threeway_features: int,
+) -> None:
+    loaded = load_run(files, scale=scale, multiclass=multiclass, positive_class=positive_class)
+    X, output, explainer = loaded.X, loaded.output, loaded.explainer(threads)
+    pair_features = pair_feature_count(max_pair_features, X.shape[1], explainer.method)
+    sample = background_rows(len(X), pd_sample_size, random_state)
+    engine = explainer.exact_engine(sample)
+    features = feature_variances(engine, output.names)
+    for_triples = most_interacting(features, threeway_features)
+    triples = triple_variances(engine, for_triples, output.names)
+    pairs = pairs_among(most_interacting(features, pair_features))
+    first, second = (X.columns[list(side)] for side in zip(*pairs, strict=True))
+    pair_list = {"feature_1": first, "feature_2": second, "association": association(X, pairs)}
+    facts = {
+        "output": output.label,
+        "outputs": output.names,
+        "output_kind": output.kind,
+        "scale": output.scale,
+        "method": explainer.method,
+        "exact_rows": len(engine.rows),
+        "background_rows": len(sample),
+        "pair_features": pair_features,
+        "threeway_features": len(for_triples) if len(for_triples) >= 3 else 0,
+        # What `hstat audit` needs to find the same output and rows again.
+        "output_settings": {
+            "scale": scale,
+            "multiclass": multiclass,
+            "positive_class": positive_class,
+        },
+    }
+    write_table(features.to_table(), files.feature_variances)
+    write_table(triples.to_table(), files.triple_variances)
+    write_table(pd.DataFrame(pair_list), files.pair_list)
+    write_json(facts, files.output)

@@ -1,0 +1,55 @@
+"""One null or bootstrap replicate."""
+
+from typing import Any
+
+import pandas as pd
+
+from hstat.engine.explainer import Explainer
+from hstat.layout import RunFiles
+from hstat.models.fitting import Learner
+from hstat.models.output import explain
+from hstat.stages.loading import load_encoding, load_grids, load_training_data
+from hstat.statistics.grid import background_rows
+from hstat.statistics.null_model import simulate
+from hstat.statistics.replicates import measure, replicate_random, resample
+from hstat.storage import write_table
+
+
+def run(
+    files: RunFiles,
+    threads: int,
+    *,
+    kind: str,
+    number: int,
+    scale: str,
+    multiclass: str,
+    positive_class: Any,
+    model_type: str,
+    model_settings: dict[str, Any],
+    random_state: int,
+    pd_sample_size: int,
+    max_pair_features: int | str | None,
+    estimator: str,
+) -> None:
+    data, rows = load_training_data(files)
+    learner = Learner(model_type, model_settings, data.task, random_state, threads)
+    random = replicate_random(random_state, kind, number)
+    y = data.y.iloc[rows]
+    if kind == "null":
+        additive = pd.read_parquet(files.null_model).drop(columns="row")
+        y = simulate(additive, y, random, positive=learner.needs_positive_target)
+    else:
+        drawn = resample(y, data.task == "classification", random)
+        rows, y = rows[drawn], y.iloc[drawn]
+    model = learner.fit(load_encoding(files), data.X, rows, y, data.weights)
+    output = explain(
+        model, data.X, scale=scale, multiclass=multiclass, positive_class=positive_class
+    )
+    found = measure(
+        Explainer(output, data.X, data.weights, threads),
+        background_rows(len(data.X), pd_sample_size, random_state),
+        max_pair_features,
+        load_grids(files, data.X) if estimator == "grid" else None,
+    )
+    path = files.null_replicate if kind == "null" else files.bootstrap_replicate
+    write_table(found, path(number))

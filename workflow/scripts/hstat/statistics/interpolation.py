@@ -1,0 +1,102 @@
+"""The grid estimator: curves and surfaces on grids, interpolated linearly back to every row."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from hstat.arrays import Floats
+from hstat.engine.base import Pair, Result, row_shares
+from hstat.engine.compiled import kernel, map_in_threads
+from hstat.engine.explainer import Explainer
+
+# An interaction that varies by less than this share of the surface's values is rounding.
+_ROUNDING = 1e-14
+
+
+class GridEstimator:
+    """Stands in for an engine in `pair_variances` and `unexplained_variances`."""
+
+    def __init__(
+        self,
+        explainer: Explainer,
+        grids: Mapping[int, pd.Series],
+        curves: Sequence[Floats],
+        surfaces: Mapping[Pair, Floats],
+    ) -> None:
+        self.rows, self.threads = explainer.X, explainer.threads
+        self.prediction = explainer.prediction
+        self.shares = row_shares(len(self.rows), explainer.weights)
+        self._curves, self._surfaces = curves, surfaces
+        columns = [column for _, column in self.rows.items()]
+        self._places = map_in_threads(lambda s: _place(columns[s], grids[s]), grids, self.threads)
+
+    @cached_property
+    def main_effects(self) -> Floats:
+        effects = np.empty((len(self._curves), *self.prediction.shape))
+        no_second_axis = np.zeros(len(self.rows))
+
+        def interpolate(s: int) -> None:
+            curve = _with_margin(self._curves[s][:, :, None])
+            _bilinear(curve, self._places[s], no_second_axis, effects[s])
+
+        map_in_threads(interpolate, range(len(effects)), self.threads)
+        return effects
+
+    def may_interact(self, pairs: Sequence[Pair]) -> list[bool]:
+        return [
+            np.ptp(self._interaction(pair), axis=(1, 2)).max()
+            > _ROUNDING * np.abs(self._surfaces[pair]).max()
+            for pair in pairs
+        ]
+
+    def map_interactions(
+        self, pairs: Sequence[Pair], summarise: Callable[[Pair, Floats], Result]
+    ) -> list[Result]:
+        """Interpolation is linear, so the interaction can be taken on the grid first."""
+
+        def one(pair: Pair) -> Result:
+            values = np.empty(self.prediction.shape)
+            surface = _with_margin(self._interaction(pair))
+            _bilinear(surface, self._places[pair[0]], self._places[pair[1]], values)
+            return summarise(pair, values)
+
+        return map_in_threads(one, pairs, self.threads)
+
+    def _interaction(self, pair: Pair) -> Floats:
+        first, second = (self._curves[feature] for feature in pair)
+        return self._surfaces[pair] - first[:, :, None] - second[:, None, :]
+
+
+def _place(column: pd.Series, grid: pd.Series) -> Floats:
+    """Where each value lies on the grid: 2.25 is a quarter of the way from point 2 to point 3."""
+    missing = len(grid) - 1
+    if column.dtype == "category":
+        point_of_code = np.full(len(column.cat.categories) + 1, float(missing))
+        point_of_code[grid.array.codes] = np.arange(len(grid))
+        return point_of_code[column.array.codes]
+    points = grid.dropna().to_numpy(np.float64)
+    values = column.to_numpy(np.float64)
+    places = np.interp(values, points, np.arange(len(points)))  # clamps at both ends
+    return np.where(np.isnan(values), missing, places) if grid.hasnans else places
+
+
+def _with_margin(surface: Floats) -> Floats:
+    """The last point has a neighbour too, of weight zero."""
+    padded = np.zeros((len(surface), surface.shape[1] + 1, surface.shape[2] + 1))
+    padded[:, :-1, :-1] = surface
+    return padded
+
+
+@kernel
+def _bilinear(surfaces: Floats, first: Floats, second: Floats, values: Floats) -> None:
+    for output in range(len(surfaces)):
+        surface, out = surfaces[output], values[output]
+        for row in range(len(out)):
+            i, j = np.uint32(first[row]), np.uint32(second[row])
+            down, across = first[row] - i, second[row] - j
+            i_next, j_next = np.uint32(i + 1), np.uint32(j + 1)
+            top = surface[i, j] + across * (surface[i, j_next] - surface[i, j])
+            bottom = surface[i_next, j] + across * (surface[i_next, j_next] - surface[i_next, j])
+            out[row] = top + down * (bottom - top)

@@ -1,0 +1,109 @@
+"""Pairwise H: how much of a pair's joint effect its two single effects leave unexplained."""
+
+from collections.abc import Callable, Sequence
+from itertools import combinations, compress
+from typing import Any, Protocol
+
+import numpy as np
+import pandas as pd
+
+from hstat.arrays import Floats
+from hstat.engine.base import Pair, Result
+from hstat.errors import HstatError
+from hstat.limits import MAX_PAIRS
+from hstat.statistics.variances import Moments, Variances, h_columns, ranked, ratio
+
+WEAK_SHARE = 0.01
+_AUTO_FEATURES_FOR_TREES, _AUTO_FEATURES_OTHERWISE = 200, 20
+_ROWS_PER_PRODUCT = 2**14
+
+
+class PairSource(Protocol):
+    """An engine, or the grid estimator."""
+
+    rows: pd.DataFrame
+
+    @property
+    def shares(self) -> Floats: ...
+    @property
+    def prediction(self) -> Floats: ...
+    @property
+    def main_effects(self) -> Floats: ...
+    def may_interact(self, pairs: Sequence[Pair]) -> list[bool]: ...
+    def map_interactions(
+        self, pairs: Sequence[Pair], summarise: Callable[[Pair, Floats], Result]
+    ) -> list[Result]: ...
+
+
+def pair_variances(source: PairSource, pairs: Sequence[Pair], outputs: list[str]) -> Variances:
+    moments, main = Moments(source.prediction, source.shares), source.main_effects
+    residual, joint = np.zeros((2, len(pairs), len(outputs)))
+    interacting = np.array(source.may_interact(pairs), dtype=bool)
+    if interacting.any():
+        found = source.map_interactions(
+            list(compress(pairs, interacting)),
+            lambda pair, values: moments.alone_and_plus(values, main[pair[0]], main[pair[1]]),
+        )
+        residual[interacting], joint[interacting] = np.array(found).transpose(1, 0, 2)
+    if not interacting.all():
+        s, t = np.array(pairs)[~interacting].T
+        covariance = _covariance(main, source.shares)
+        additive = covariance[:, s, s] + covariance[:, t, t] + 2 * covariance[:, s, t]
+        joint[~interacting] = moments.settled(additive.T)
+    features = source.rows.columns.tolist()
+    names = {f"feature_{side + 1}": [features[pair[side]] for pair in pairs] for side in (0, 1)}
+    values = {"var_f": moments.for_each(len(pairs)), "var_fij": joint, "var_residual": residual}
+    return Variances(names, outputs, values, len(source.rows))
+
+
+def pair_table(variances: Variances, rank_by: str, **further: Any) -> pd.DataFrame:
+    """`further` columns are constants, or arrays in the order of the variances."""
+    var_f, joint, residual = map(variances.summed, ("var_f", "var_fij", "var_residual"))
+    unclipped = ratio(residual, joint, var_f)
+    columns = {
+        **variances.names,
+        **h_columns(unclipped),
+        "var_fij": joint,
+        "var_residual": residual,
+        "strength": np.sqrt(residual),
+        "share": ratio(residual, var_f, var_f),
+        "weak": (joint < WEAK_SHARE * var_f) | (var_f == 0),
+        "above_one": unclipped > 1 + 1e-9,
+        "rows": variances.rows,
+    }
+    return ranked(columns | further, rank_by)
+
+
+def pair_feature_count(limit: int | str | None, features: int, method: str) -> int:
+    """How many features enter pairs under `max_pair_features`."""
+    if limit == "auto":
+        limit = _AUTO_FEATURES_OTHERWISE if method == "prediction" else _AUTO_FEATURES_FOR_TREES
+    if limit is not None and (not isinstance(limit, int | np.integer) or limit < 2):
+        raise HstatError(f"`max_pair_features` is {limit!r}. Give 2 or more, 'auto' or None.")
+    count = min(features, int(limit or features))
+    if count * (count - 1) // 2 > MAX_PAIRS:
+        raise HstatError(
+            f"{count:,} features make more than {MAX_PAIRS:,} pairs. Set `max_pair_features` "
+            "to 1000 or fewer."
+        )
+    return count
+
+
+def pairs_among(features: Sequence[int]) -> list[Pair]:
+    return list(combinations(sorted(features), 2))
+
+
+def _covariance(main: Floats, shares: Floats) -> Floats:
+    """Between the main effects: shape (outputs, features, features)."""
+    by_output = main.transpose(1, 0, 2)
+    products, means = (
+        np.zeros((len(by_output), len(main), len(main))),
+        np.zeros(by_output.shape[:2]),
+    )
+    for start in range(0, len(shares), _ROWS_PER_PRODUCT):
+        rows = slice(start, start + _ROWS_PER_PRODUCT)
+        root = np.sqrt(shares[rows])
+        block = (by_output[..., rows] - by_output[..., :1]) * root
+        products += block @ block.transpose(0, 2, 1)
+        means += block @ root
+    return products - means[:, :, None] * means[:, None, :]

@@ -1,0 +1,63 @@
+"""One replicate: refit the model on a simulated response or on resampled rows, and measure again."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from hstat.arrays import Ints
+from hstat.engine.explainer import Explainer
+from hstat.statistics.interpolation import GridEstimator
+from hstat.statistics.overall import (
+    feature_variances,
+    most_interacting,
+    overall_table,
+    total_h2_from,
+)
+from hstat.statistics.pairwise import (
+    PairSource,
+    pair_feature_count,
+    pair_table,
+    pair_variances,
+    pairs_among,
+)
+from hstat.statistics.significance import headline
+from hstat.statistics.variances import Variances
+
+_STREAMS = {"null": 1, "bootstrap": 2}
+
+
+def replicate_random(random_state: int, kind: str, number: int) -> np.random.Generator:
+    """Seeded by its own number, so that asking for more replicates leaves the earlier ones."""
+    return np.random.default_rng([random_state, _STREAMS[kind], number])
+
+
+def resample(y: pd.Series, by_class: bool, random: np.random.Generator) -> Ints:
+    """Positions drawn with replacement; within each class, so that none drops out."""
+    groups = y.groupby(y.to_numpy()).indices.values() if by_class else [np.arange(len(y))]
+    return np.concatenate([random.choice(group, len(group)) for group in groups])
+
+
+def measure(
+    explainer: Explainer,
+    sample: Ints,
+    max_pair_features: int | str | None,
+    grids: Mapping[int, pd.Series] | None = None,
+) -> pd.DataFrame:
+    """The run's statistics for a refitted model. With `grids`, pairs use the grid estimator."""
+    X, names = explainer.X, explainer.output.names
+    engine = explainer.exact_engine(sample, for_pairs=grids is None)
+    features = feature_variances(engine, names)
+    count = pair_feature_count(max_pair_features, X.shape[1], explainer.method)
+    pairs = pairs_among(most_interacting(features, count))
+    source: PairSource = engine
+    if grids is not None:
+        found = explainer.engine(sample).on_grids([*((s,) for s in grids), *pairs], grids)
+        curves, surfaces = found[: len(grids)], dict(zip(pairs, found[len(grids) :], strict=True))
+        source = GridEstimator(explainer, grids, curves, surfaces)
+    return summarise(pair_variances(source, pairs, names), features)
+
+
+def summarise(pairs: Variances, features: Variances) -> pd.DataFrame:
+    total = total_h2_from(features), float(np.sqrt(features.summed("var_total")[0]))
+    return headline(pair_table(pairs, "strength"), overall_table(features), total)
