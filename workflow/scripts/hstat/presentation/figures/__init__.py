@@ -1,0 +1,1 @@
+"""Figures. The drawing functions take tidy tables and matplotlib axes, and compute no statistic."""

@@ -1,0 +1,82 @@
+"""Picking what to draw from a user's table, with a clear error where that is not possible."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from hstat.errors import HstatError, listed
+from hstat.statistics.cells import sides, with_row_counts
+
+_STATISTICS = ("strength", "H2", "H", "share")
+
+Features = str | int | Sequence[str | int] | None
+
+
+def require(table: pd.DataFrame, columns: Sequence[str], source: str) -> None:
+    if absent := [column for column in columns if column not in getattr(table, "columns", ())]:
+        raise HstatError(f"The table has no column {listed(absent)}. Pass the result of {source}.")
+    if table.empty:
+        raise HstatError(f"The table has no rows. Pass the result of {source}.")
+
+
+def require_one_output(table: pd.DataFrame) -> None:
+    if len(outputs := table["output"].unique()) > 1:
+        raise HstatError(f"This figure shows one output. Set `output` to one of {listed(outputs)}.")
+
+
+def first(table: pd.DataFrame, top: int) -> pd.DataFrame:
+    if top < 1:
+        raise HstatError(f"`top` is {top}. It must be at least 1.")
+    return table.head(top)
+
+
+def ranked(pairs: pd.DataFrame, statistic: str | None) -> tuple[pd.DataFrame, str]:
+    """The pairs in the order of `statistic`, which by default is the one that ranked them."""
+    require(pairs, ["rank", "feature_1", "feature_2", "weak", *_STATISTICS], "hstat.pairwise")
+    if pairs.duplicated(["feature_1", "feature_2"]).any():
+        raise HstatError("The table holds a pair more than once. Pass one run's or class's rows.")
+    pairs = pairs.sort_values("rank").astype({"feature_1": str, "feature_2": str})
+    if statistic is None:
+        by_ratio = pairs["H2"].is_monotonic_decreasing
+        return pairs, "H2" if by_ratio and not _falls(pairs["strength"]) else "strength"
+    if statistic not in _STATISTICS:
+        raise HstatError(f"`statistic` is {statistic!r}. Choose from {listed(_STATISTICS)}.")
+    return pairs.sort_values(statistic, ascending=False, kind="stable"), statistic
+
+
+def _falls(values: pd.Series) -> bool:
+    return bool(np.all(np.diff(values) <= 1e-9 * values.max()))
+
+
+def effect(
+    table: pd.DataFrame,
+    column: str,
+    source: str,
+    features: Features,
+    output: object,
+    data: pd.DataFrame | None = None,
+) -> pd.DataFrame:
+    """The rows of one curve or surface. With `data`, they get the column `rows`."""
+    require(table, [column, "output"], source)
+    keys = [f"feature{side}" for side in sides(table)]
+    table = table.dropna(subset=column).astype(dict.fromkeys([*keys, "output"], str))
+    held = table[keys].drop_duplicates().to_numpy()
+    offer = listed(" × ".join(names) for names in held)
+    if features is not None:
+        wanted = [str(name) for name in np.atleast_1d(np.array(features, dtype=object))]
+        match = [names for names in held if sorted(names) == sorted(wanted)]
+        if not match:
+            raise HstatError(f"The table lacks {' × '.join(wanted)!r}. It holds {offer}.")
+        table = table[(table[keys] == match[0]).all(axis=1)]
+    elif len(held) > 1:
+        raise HstatError(f"The table holds {offer}. Name the one to draw, after the table.")
+    if output is not None:
+        if str(output) not in (outputs := list(table["output"].unique())):
+            raise HstatError(f"`output` is {output!r}. Choose from {listed(outputs)}.")
+        table = table[table["output"] == str(output)]
+    if data is None:
+        return table
+    # An array's columns are named as the functions that made the table name them.
+    rows = data if isinstance(data, pd.DataFrame) else pd.DataFrame(data).add_prefix("x")
+    return with_row_counts(table, rows)

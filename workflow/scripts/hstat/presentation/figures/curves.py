@@ -1,0 +1,190 @@
+"""Curves along one feature: PD, ALE, ICE, and slices of a surface."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.colors import Normalize, to_rgba_array
+from matplotlib.lines import Line2D
+
+from hstat.presentation.figures import numbers, panel, style
+from hstat.presentation.figures.messages import say
+from hstat.presentation.figures.ruler import Ruler, lay_along, point_labels
+from hstat.statistics.cells import grid_points
+
+MOST_CURVES = len(style.DISTINCT)
+_MOST_SLICES = 5
+_MARKED_POINTS = 8
+_HISTOGRAM_HEIGHT = 0.14
+
+
+def liveliest_outputs(table: pd.DataFrame, column: str, most: int = MOST_CURVES) -> list[str]:
+    """The outputs whose curves move most, in the table's order."""
+    curves = table.groupby(["output", "feature"], sort=False, observed=True)[column]
+    movement = (curves.max() - curves.min()).groupby("output", sort=False, observed=True).sum()
+    return list(movement.index[movement.index.isin(movement.nlargest(most).index)])
+
+
+def draw_curves(
+    ax: Axes,
+    table: pd.DataFrame,
+    column: str,
+    outputs: Sequence[str],
+    language: str,
+    limits: tuple[float, float] | None = None,
+) -> panel.LegendEntries:
+    """One curve an output, over a histogram if the table has `rows`. Returns the legend."""
+    ruler = lay_along(ax, "x", table, "", language)
+    curves = [table[table["output"] == output] for output in outputs]
+    values = np.array([ruler.spread(curve, column) for curve in curves])
+    if "rows" in table:
+        _draw_histogram(ax, ruler, ruler.spread(curves[0], "rows"))
+    if column == "ale":
+        ax.axhline(0, color=style.GREY, linewidth=0.5, zorder=1)
+    _set_heights(ax, limits or numbers.span(values), above_histogram="rows" in table)
+    lines = _draw_lines(ax, ruler, values, style.DISTINCT)
+    return list(zip(lines, outputs, strict=True))
+
+
+def draw_ice(
+    ax: Axes,
+    table: pd.DataFrame,
+    column: str,
+    colour: pd.Series | None,
+    language: str,
+    *,
+    with_key: bool = True,
+) -> None:
+    """One thin curve a row, and their mean. `colour` has one value a row, in order of `row`."""
+    ruler = lay_along(ax, "x", table, "", language)
+    wide = table.pivot(index="row", columns="point", values=column)
+    values = wide[ruler.points].to_numpy(dtype=float)
+    colours = (
+        to_rgba_array([style.BLUE])
+        if colour is None
+        else _colours(colour, ax if with_key else None, language)
+    )
+    alpha = float(np.clip(6 / np.sqrt(len(values)), 0.1, 0.8))
+    paths = np.stack(np.broadcast_arrays(ruler.positions, values), axis=-1)
+    joined = ruler.joined or len(ruler.points)
+    thin = {"colors": colours, "linewidths": 0.5, "alpha": alpha}
+    ax.add_collection(LineCollection(list(paths[:, :joined]), **thin), autolim=False)
+    if joined < len(ruler.points):
+        reach = np.array([[-0.25, 0], [0.25, 0]]) * np.diff(ruler.edges)[-1]
+        ax.add_collection(LineCollection(list(paths[:, -1:] + reach), **thin), autolim=False)
+    weights = table.groupby("row")["weight"].first() if "weight" in table else None
+    _set_heights(ax, numbers.span(values), above_histogram=False)
+    _draw_lines(ax, ruler, np.average(values, axis=0, weights=weights)[None], ["black"])
+
+
+def draw_slices(ax: Axes, surface: pd.DataFrame, language: str) -> None:
+    """The PD of one feature of a pair, at a few values of the other."""
+    points = {side: grid_points(surface, side) for side in ("_1", "_2")}
+    # Curves run best along the feature with more numbers.
+    along, across = sorted(
+        points, key=lambda side: (-points[side]["value"].count(), -len(points[side]))
+    )
+    ruler = lay_along(ax, "x", surface, along, language)
+    chosen, colours = _choose_slices(surface, points[across], across)
+    wide = surface.pivot(index=f"point{across}", columns=f"point{along}", values="pd")
+    values = wide.loc[chosen, ruler.points].to_numpy(dtype=float)
+    _set_heights(ax, numbers.span(values), above_histogram=False)
+    lines = _draw_lines(ax, ruler, values, colours)
+    labels = point_labels(points[across].loc[chosen], language)
+    entries = list(zip(lines, labels, strict=True))
+    panel.add_legend(ax, entries, surface[f"feature{across}"].iloc[0])
+
+
+def _choose_slices(
+    surface: pd.DataFrame, points: pd.DataFrame, side: str
+) -> tuple[list[int], Sequence]:
+    known = points["value"].dropna().index
+    if not len(known):
+        rows = surface.get("rows", pd.Series(1, surface.index))
+        commonest = rows.groupby(surface[f"point{side}"]).sum().nlargest(MOST_CURVES)
+        return sorted(commonest.index), style.DISTINCT
+    count = min(len(known), _MOST_SLICES)
+    spaced = known[np.linspace(0, len(known) - 1, count).round().astype(int)]
+    colours = colormaps[style.LEVEL](np.linspace(0, 0.85, count))
+    return [*spaced, *points.index.difference(known)], [*colours, style.GREY]
+
+
+def _draw_lines(ax: Axes, ruler: Ruler, curves: np.ndarray, colours: Sequence) -> list[Line2D]:
+    """Numbers are joined by a line. Levels and "missing" are points, set apart by curve."""
+    joined, widths = ruler.joined, np.diff(ruler.edges)
+    handles = []
+    for number, (values, colour) in enumerate(zip(curves, colours, strict=False)):
+        marker = style.MARKERS[number]
+        shift = (number - (len(curves) - 1) / 2) * min(0.15, 0.6 / len(curves))
+        apart = (ruler.positions + shift * widths)[joined:]
+        (handle,) = ax.plot(apart, values[joined:], marker, color=colour)
+        if joined:
+            (handle,) = ax.plot(
+                ruler.positions[:joined],
+                values[:joined],
+                color=colour,
+                linestyle=style.DASHES[number % len(style.DASHES)],
+                marker=marker if joined <= _MARKED_POINTS else "",
+            )
+        handles.append(handle)
+    return handles
+
+
+def _draw_histogram(ax: Axes, ruler: Ruler, rows: np.ndarray) -> None:
+    density = rows / np.diff(ruler.edges)
+    if not density.any():
+        return
+    tops = _HISTOGRAM_HEIGHT * density / density.max()
+    gaps = np.diff(ruler.edges) * np.where(np.arange(len(rows)) < ruler.joined, 0, 0.15)
+    bars = [
+        [(left, 0), (left, top), (right, top), (right, 0)]
+        for left, right, top in zip(
+            ruler.edges[:-1] + gaps, ruler.edges[1:] - gaps, tops, strict=True
+        )
+    ]
+    histogram = PolyCollection(
+        bars, facecolors=style.PALE, linewidths=0, transform=ax.get_xaxis_transform(), zorder=0
+    )
+    ax.add_collection(histogram, autolim=False)
+
+
+def _set_heights(ax: Axes, limits: tuple[float, float], *, above_histogram: bool) -> None:
+    low, high = limits
+    below = 0.26 if above_histogram else 0.06
+    ax.set_ylim(low - below * (high - low), high + 0.06 * (high - low))
+    numbers.number_ticks(ax.yaxis, steps=6)
+
+
+def _colours(column: pd.Series, ax: Axes | None, language: str) -> np.ndarray:
+    """A colour for each value. With axes, a colour bar or a legend explains them."""
+    name = "" if column.name is None else str(column.name)
+    is_number = pd.api.types.is_numeric_dtype(column) and not pd.api.types.is_bool_dtype(column)
+    if is_number and column.nunique() > 2:
+        values = column.to_numpy(dtype=float, na_value=np.nan)
+        scale = ScalarMappable(
+            Normalize(*numbers.span(values[np.isfinite(values)])),
+            colormaps[style.LEVEL].with_extremes(bad=style.GREY),
+        )
+        if ax is not None:
+            grey = say(language, "grey_missing") if column.hasnans else ""
+            panel.add_colour_bar(ax, scale, name + grey)
+        return scale.to_rgba(values)
+    # Black is the mean's.
+    palette = style.DISTINCT[:-1]
+    counts = column.value_counts(dropna=False, sort=False)
+    shown = counts[counts > 0].nlargest(len(palette)).sort_index().index
+    position = shown.get_indexer(column)
+    labels = [
+        say(language, "missing") if pd.isna(level) else f"{level:g}" if is_number else str(level)
+        for level in shown
+    ]
+    entries = list(zip(palette, labels, strict=False))
+    if (position < 0).any():
+        entries.append((style.GREY, say(language, "other_levels")))
+    if ax is not None:
+        panel.add_legend(ax, [(Line2D([], [], color=hue), label) for hue, label in entries], name)
+    return to_rgba_array([*palette, style.GREY])[position]

@@ -1,0 +1,81 @@
+"""The strongest pairs as a network, which stays legible however many features there are."""
+
+import numpy as np
+import pandas as pd
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.collections import LineCollection
+from matplotlib.colors import ListedColormap, Normalize
+
+from hstat.presentation.figures import panel, style, text
+from hstat.presentation.figures.messages import say
+from hstat.presentation.figures.rankings import features_by_rank
+
+MOST_LINKS = 30
+_MOST_NODES = 24
+# The share of the width that the names on one side may take.
+_NAME_SHARE = 0.27
+
+
+def links_of(pairs: pd.DataFrame, statistic: str, most: int = MOST_LINKS) -> pd.DataFrame:
+    """The first pairs that interact, as many as fit on the ring. If none does, the first pair."""
+    links = pairs[pairs[statistic] > 0].head(most)
+    while len(features_by_rank(links)) > _MOST_NODES:
+        links = links.iloc[:-1]
+    return links if len(links) else pairs.head(1)
+
+
+def draw_network(ax: Axes, links: pd.DataFrame, statistic: str, language: str) -> None:
+    nodes = _ring_order(links)
+    top = links[statistic].max() or 1.0
+    # The palest blues would vanish on white paper.
+    blues = ListedColormap(colormaps[style.AMOUNT](np.linspace(0.25, 1, 256)))
+    colours = ScalarMappable(Normalize(0, top), blues)
+    panel.add_colour_bar(ax, colours, say(language, f"statistic_{statistic}"))
+
+    width, height = panel.inches(ax)
+    slot = height / (len(nodes) // 2 + 2)
+    size = min(text.font_size("ytick.labelsize"), slot / text.line_height(1))
+    lines = int(np.clip(slot / text.line_height(size) - 0.2, 1, 3))
+    labels = text.fit_all(nodes, _NAME_SHARE * width, size, lines)
+    margin = max(text.width(label, size) for label in labels) + 0.16
+    places = _ring(len(nodes)) * [min(width / 2 - margin, 0.6 * height), height / 2 - slot / 2]
+
+    drawn = links[links[statistic] > 0].sort_values(statistic)
+    at = dict(zip(nodes, places, strict=True))
+    values = drawn[statistic].to_numpy(dtype=float)
+    arcs = [_arc(at[one], at[other]) for one, other in drawn[["feature_1", "feature_2"]].to_numpy()]
+    ax.add_collection(
+        LineCollection(arcs, colors=colours.to_rgba(values), linewidths=0.4 + 4.5 * values / top)
+    )
+    ax.scatter(*places.T, s=34, color=style.ORANGE, edgecolors=style.DARK, linewidths=0.5, zorder=3)
+    for (x, y), label in zip(places, labels, strict=True):
+        side = "left" if x > 0 else "right"
+        ax.text(x + np.copysign(0.1, x), y, label, size=size, ha=side, va="center", **text.plain())
+    ax.set(xlim=(-width / 2, width / 2), ylim=(-height / 2, height / 2))
+    ax.set_axis_off()
+
+
+def _ring_order(links: pd.DataFrame) -> list[str]:
+    """Join groups of features along their strongest links, so that partners sit close."""
+    group_of = {feature: [feature] for feature in features_by_rank(links)}
+    for one, other in links[["feature_1", "feature_2"]].to_numpy():
+        if group_of[one] is not group_of[other]:
+            joined = group_of[one] + group_of[other]
+            group_of.update(dict.fromkeys(joined, joined))
+    return list(dict.fromkeys(feature for group in group_of.values() for feature in group))
+
+
+def _ring(count: int) -> np.ndarray:
+    """Points clockwise on the unit circle, evenly spaced in height so that names never meet."""
+    right, left = (count + 1) // 2, count // 2
+    heights = [1 - (2 * np.arange(side) + 1) / side for side in (right, left)]
+    y = np.concatenate([heights[0], -heights[1]])
+    return np.column_stack([np.sqrt(1 - y**2) * np.repeat([1, -1], [right, left]), y])
+
+
+def _arc(start: np.ndarray, end: np.ndarray) -> np.ndarray:
+    """A curve that bends towards the centre, away from the nodes in between."""
+    t = np.linspace(0, 1, 30)[:, None]
+    return (1 - t) ** 2 * start + 2 * t * (1 - t) * 0.15 * (start + end) + t**2 * end

@@ -1,0 +1,87 @@
+"""Numbers in figures, in any unit. Each label is complete: no axis carries an offset."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.axis import Axis
+from matplotlib.ticker import Formatter, MaxNLocator
+
+from hstat.presentation.figures import text
+
+# Differences below this share of the values' size are rounding, and must not fill a panel.
+ROUNDING = 1e-12
+
+
+def tick_labels(ticks: Sequence[float] | np.ndarray) -> list[str]:
+    """The shortest labels that keep the ticks apart and stay true to them."""
+    values = np.asarray(ticks, dtype=float)
+    if not values.any():
+        return ["0"] * len(values)
+    largest = np.abs(values).max()
+    gaps = np.diff(np.unique(values))
+    tolerance = (gaps.min() if len(gaps) else largest) / 200
+    values = np.where(np.abs(values) < ROUNDING * largest, 0.0, values)
+    kind = "f" if 1e-3 <= largest < 1e6 else "e"
+    for digits in range(17):
+        labels = [f"{value:.{digits}{kind}}" for value in values]
+        if np.all(np.abs(np.array(labels, dtype=float) - values) <= tolerance):
+            break
+    return [_tidy(label) for label in labels]
+
+
+def amounts(values: Sequence[float] | np.ndarray, digits: int = 3) -> list[str]:
+    """Label values alike, with as many decimals as give the largest `digits` digits."""
+    largest = np.abs(values).max(initial=0)
+    if not 1e-3 <= largest < 1e6:
+        return [_tidy(f"{value:.{digits - 1}e}") for value in values]
+    decimals = max(digits - 1 - int(np.floor(np.log10(largest))), 0)
+    return [_tidy(f"{value:.{decimals}f}") for value in values]
+
+
+def _tidy(label: str) -> str:
+    if float(label) == 0:
+        return "0"
+    mantissa, _, exponent = label.partition("e")
+    return (f"{mantissa}e{int(exponent)}" if exponent else mantissa).replace("-", "−")
+
+
+class _WholeLabels(Formatter):
+    def __call__(self, x: float, pos: int | None = None) -> str:
+        return tick_labels([x])[0]
+
+    def format_ticks(self, values: list[float]) -> list[str]:
+        return tick_labels(values)
+
+
+def number_ticks(axis: Axis, steps: int = 5) -> None:
+    """Ticks that follow the axis when its limits change."""
+    axis.set_major_locator(MaxNLocator(steps, steps=[1, 2, 5, 10], min_n_ticks=3))
+    axis.set_major_formatter(_WholeLabels())
+
+
+def spaced_ticks(
+    low: float, high: float, inches: float, size: float, *, whole: bool = False
+) -> np.ndarray:
+    """Round numbers from `low` to `high`, as many as fit side by side in `inches`."""
+    for steps in range(6, 0, -1):
+        locator = MaxNLocator(steps, steps=[1, 2, 2.5, 5, 10], integer=whole)
+        ticks = np.asarray(locator.tick_values(low, high))
+        ticks = ticks[(ticks >= low) & (ticks <= high)]
+        if have_room(ticks, inches / (high - low), size):
+            return ticks
+    return ticks[:1]
+
+
+def have_room(ticks: np.ndarray, inches_per_unit: float, size: float) -> bool:
+    widest = max((text.width(label, size) for label in tick_labels(ticks)), default=0)
+    return bool(np.all(np.diff(ticks) * inches_per_unit > widest + 0.07))
+
+
+def span(values: np.ndarray) -> tuple[float, float]:
+    """The range of the values, widened if they are constant."""
+    low, high = float(np.min(values)), float(np.max(values))
+    size = max(abs(low), abs(high))
+    if high - low > ROUNDING * size:
+        return low, high
+    margin = size / 10 or 1.0
+    return low - margin, high + margin

@@ -1,0 +1,119 @@
+"""A feature along an axis: its numbers, its levels, and its point for "missing"."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from hstat.presentation.figures import numbers, panel, text
+from hstat.presentation.figures.messages import say
+from hstat.statistics.cells import cell_edges, grid_points
+
+_LEVEL_LABEL_EMS = 11
+
+
+@dataclass(frozen=True)
+class Ruler:
+    """The grid points that an axis shows, in order, and the cells around them."""
+
+    points: np.ndarray
+    positions: np.ndarray
+    edges: np.ndarray
+    # How many of the first points are numbers, which a line may join.
+    joined: int
+
+    def spread(self, table: pd.DataFrame, column: str) -> np.ndarray:
+        """A curve's values, one a point."""
+        return table.set_index("point")[column].reindex(self.points).to_numpy(dtype=float)
+
+
+def lay_along(ax: Axes, direction: str, table: pd.DataFrame, side: str, language: str) -> Ruler:
+    """Set the limits, ticks and label of the x or the y axis for one feature of the table."""
+    points = grid_points(table, side)
+    if points["level"].notna().any():
+        ruler = _lay_levels(ax, direction, points, _frequencies(table, side), language)
+    else:
+        ruler = _lay_numbers(ax, direction, points, language)
+    (ax.set_ylim if direction == "y" else ax.set_xlim)(ruler.edges[0], ruler.edges[-1])
+    note = ""
+    if len(ruler.points) < len(points):
+        key = "commonest_levels" if "rows" in table else "first_levels"
+        note = say(language, key, shown=len(ruler.points), total=len(points))
+    panel.set_label(ax, direction, table[f"feature{side}"].iloc[0], note)
+    return ruler
+
+
+def point_labels(points: pd.DataFrame, language: str) -> pd.Series:
+    """A name for each grid point."""
+    labels = points["level"].astype(object).fillna(say(language, "missing"))
+    values = points["value"].dropna()
+    for digits in range(3, 17):
+        rounded = numbers.amounts(values.to_numpy(dtype=float), digits)
+        if len(set(rounded)) == len(rounded):
+            break
+    whole = len(values) and (values % 1 == 0).all() and values.abs().max() < 1e6
+    labels[values.index] = numbers.tick_labels(values) if whole else rounded
+    return labels
+
+
+def _frequencies(table: pd.DataFrame, side: str) -> pd.Series | None:
+    return table.groupby(f"point{side}")["rows"].sum() if "rows" in table else None
+
+
+def _lay_levels(
+    ax: Axes, direction: str, points: pd.DataFrame, frequencies: pd.Series | None, language: str
+) -> Ruler:
+    length = panel.inches(ax)[direction == "y"]
+    size = text.font_size(f"{direction}tick.labelsize")
+    most = max(int(length / text.line_height(0.8 * size)), 2)
+    if len(points) > most:
+        kept = points.index[:most] if frequencies is None else frequencies.nlargest(most).index
+        points = points.loc[sorted(kept)]
+    slot = length / len(points)
+    size = min(size, slot / text.line_height(1))
+    names = point_labels(points, language)
+    words = [word for name in names for word in text.printable(name).split(" ")]
+    upright = direction == "x" and all(text.width(word, size) < slot - 0.03 for word in words)
+    if upright:
+        labels = text.fit_all(names, slot - 0.03, size, lines=4)
+    else:
+        lines = min(int(slot / text.line_height(size) - 0.3), 3)
+        labels = text.fit_all(names, _LEVEL_LABEL_EMS * size / 72, size, max(lines, 1))
+    positions = np.arange(len(points), dtype=float)
+    turn = 90 if direction == "x" and not upright else 0
+    axis = ax.yaxis if direction == "y" else ax.xaxis
+    axis.set_ticks(positions, labels, fontsize=size, rotation=turn, **text.plain())
+    return Ruler(points.index.to_numpy(), positions, np.arange(len(points) + 1) - 0.5, joined=0)
+
+
+def _lay_numbers(ax: Axes, direction: str, points: pd.DataFrame, language: str) -> Ruler:
+    length = panel.inches(ax)[direction == "y"]
+    size = text.font_size(f"{direction}tick.labelsize")
+    known = points["value"].dropna()
+    values = known.to_numpy(dtype=float)
+    edges = cell_edges(values)
+    missing = points.index.difference(known.index)
+    name = say(language, "missing")
+    room = 0.0
+    if len(missing):
+        needed = text.width(name, size) + 0.08 if direction == "x" else 2 * text.line_height(size)
+        room = min(needed, length / 2)
+    per_unit = (length - room) / (edges[-1] - edges[0])
+
+    ticks = values
+    if len(values) > 5 or not numbers.have_room(values, per_unit, size):
+        whole = bool(np.all(values % 1 == 0))
+        ticks = numbers.spaced_ticks(edges[0], edges[-1], length - room, size, whole=whole)
+    labels = numbers.tick_labels(ticks)
+    positions = values
+    if len(missing):
+        clear = sum(
+            (edges[-1] - tick) * per_unit > text.width(label, size) / 2
+            for tick, label in zip(ticks, labels, strict=True)
+        )
+        positions = np.append(values, edges[-1] + room / per_unit / 2)
+        edges = np.append(edges, edges[-1] + room / per_unit)
+        ticks, labels = np.append(ticks[:clear], positions[-1]), [*labels[:clear], name]
+    (ax.yaxis if direction == "y" else ax.xaxis).set_ticks(ticks, labels, **text.plain())
+    return Ruler(np.concatenate([known.index, missing]), positions, edges, joined=len(values))

@@ -1,0 +1,98 @@
+"""Surfaces over two features: PD, its interaction part, and ALE."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.colors import Normalize
+from matplotlib.patches import Patch, PathPatch
+from matplotlib.path import Path
+
+from hstat.errors import HstatError
+from hstat.presentation.figures import numbers, panel, style
+from hstat.presentation.figures.messages import say
+from hstat.presentation.figures.ruler import Ruler, lay_along
+from hstat.statistics.cells import grid_points
+
+# More cells than this become an image inside a PDF or an SVG, which stays small that way.
+_MOST_VECTOR_CELLS = 5000
+_NO_DATA: dict[str, Any] = {
+    "facecolor": (1, 1, 1, 0.25),
+    "hatch": "//////",
+    "hatchcolor": "#707070",
+    "linewidth": 0,
+}
+
+
+def with_interaction(surface: pd.DataFrame, curves: pd.DataFrame) -> pd.DataFrame:
+    """Add `interaction` to one pair's PD: what its two curves leave, with mean zero.
+
+    The mean is over the rows if the table has `rows`, and otherwise over the grid.
+    """
+    rest = surface["pd"].to_numpy(dtype=float, copy=True)
+    for side in ("_1", "_2"):
+        feature = surface[f"feature{side}"].iloc[0]
+        curve = curves[curves["feature"] == feature]
+        if not grid_points(curve).astype(str).equals(grid_points(surface, side).astype(str)):
+            raise HstatError(
+                f"The curves lack {feature!r}, or have it on another grid than the surface. "
+                "Compute both with the same grid settings."
+            )
+        entries = pd.MultiIndex.from_frame(surface[["output", f"point{side}"]])
+        rest -= curve.set_index(["output", "point"])["pd"].reindex(entries).to_numpy()
+    rows = surface.get("rows", pd.Series(0, surface.index)).to_numpy()
+    for at in surface.groupby("output", observed=True).indices.values():
+        rest[at] -= np.average(rest[at], weights=rows[at] if rows[at].any() else None)
+    rest[np.abs(rest) < numbers.ROUNDING * surface["pd"].abs().max()] = 0
+    return surface.assign(interaction=rest)
+
+
+def draw_surface(ax: Axes, table: pd.DataFrame, column: str, language: str) -> panel.LegendEntries:
+    """One output's surface. Cells whose `rows` is zero are hatched. Returns the legend."""
+    x = lay_along(ax, "x", table, "_1", language)
+    y = lay_along(ax, "y", table, "_2", language)
+    values = _matrix(table, column, x, y)
+    if column == "pd":
+        colours, norm = style.LEVEL, Normalize(*numbers.span(values))
+    else:
+        reach = np.abs(values).max() or 1.0
+        colours, norm = style.SIGNED, Normalize(-reach, reach)
+    mesh = ax.pcolormesh(
+        x.edges,
+        y.edges,
+        values,
+        cmap=colours,
+        norm=norm,
+        rasterized=values.size > _MOST_VECTOR_CELLS,
+    )
+    for ruler, draw_line in ((x, ax.axvline), (y, ax.axhline)):
+        if 0 < ruler.joined < len(ruler.points):
+            draw_line(ruler.edges[ruler.joined], color="white", linewidth=2)
+    ax.grid(False)
+    ax.spines[:].set_visible(True)
+    label = say(language, "effect_ale_2d" if column == "ale" else f"effect_{column}")
+    panel.add_colour_bar(ax, mesh, label)
+    if "rows" not in table or not (empty := _matrix(table, "rows", x, y) == 0).any():
+        return []
+    _hatch(ax, x, y, empty)
+    return [(Patch(**_NO_DATA), say(language, "no_data"))]
+
+
+def _matrix(table: pd.DataFrame, column: str, x: Ruler, y: Ruler) -> np.ndarray:
+    wide = table.pivot(index="point_2", columns="point_1", values=column)
+    return wide.loc[y.points, x.points].to_numpy(dtype=float)
+
+
+def _hatch(ax: Axes, x: Ruler, y: Ruler, empty: np.ndarray) -> None:
+    """One path for all the cells: a hatch costs far more to start than to extend."""
+    row, column = np.nonzero(empty)
+    xs = x.edges[column[:, None] + [0, 1, 1, 0]]
+    ys = y.edges[row[:, None] + [0, 0, 1, 1]]
+    cells = PathPatch(
+        Path.make_compound_path_from_polys(np.stack([xs, ys], axis=-1)),
+        rasterized=len(row) > _MOST_VECTOR_CELLS,
+        **_NO_DATA,
+    )
+    # Unlike add_patch, this does not walk the path to update limits that are already set.
+    ax.add_artist(cells)

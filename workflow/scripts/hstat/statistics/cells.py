@@ -1,0 +1,63 @@
+"""Where the data lie: how many rows fall in the cell around each point of a grid."""
+
+import numpy as np
+import pandas as pd
+
+from hstat.errors import HstatError
+from hstat.models.model import label
+
+
+def sides(table: pd.DataFrame) -> tuple[str, ...]:
+    """The endings of the columns that describe each feature of a curve or a surface."""
+    return ("_1", "_2") if "feature_1" in table else ("",)
+
+
+def grid_points(table: pd.DataFrame, side: str = "") -> pd.DataFrame:
+    """The `value` and `level` of one feature's points, indexed by point."""
+    once = table.drop_duplicates(f"point{side}").sort_values(f"point{side}")
+    columns = {name: once[name + side].to_numpy() for name in ("value", "level")}
+    return pd.DataFrame(columns, index=once[f"point{side}"].to_numpy())
+
+
+def cell_edges(values: np.ndarray) -> np.ndarray:
+    """Cut halfway between ascending values. The outer cells reach as far out as in."""
+    if len(values) == 1:
+        return values[0] + np.array([-0.5, 0.5]) * max(1.0, abs(values[0]) / 10)
+    middles = (values[:-1] + values[1:]) / 2
+    return np.concatenate([[2 * values[0] - middles[0]], middles, [2 * values[-1] - middles[-1]]])
+
+
+def with_row_counts(table: pd.DataFrame, X: pd.DataFrame) -> pd.DataFrame:
+    """Add `rows` to the table of one curve or one surface."""
+    columns = {str(name): name for name in X.columns}
+    cell_of_row, cell_of_entry, cells = 0, 0, 1
+    for side in sides(table):
+        feature = str(table[f"feature{side}"].iloc[0])
+        if feature not in columns:
+            raise HstatError(f"The data have no column {feature!r}. Pass the rows of the table.")
+        points = grid_points(table, side)
+        # One more cell takes the rows that lie beyond the grid.
+        size = len(points) + 1
+        cell_of_row = cell_of_row * size + cell_of(X[columns[feature]], points)
+        cell_of_entry = cell_of_entry * size + points.index.get_indexer(table[f"point{side}"])
+        cells *= size
+    return table.assign(rows=np.bincount(cell_of_row, minlength=cells)[cell_of_entry])
+
+
+def cell_of(column: pd.Series, points: pd.DataFrame) -> np.ndarray:
+    """Each row's position in `points`, or `len(points)` if it is in no cell."""
+    is_level, is_value = points["level"].notna(), points["value"].notna()
+    if is_level.any():
+        levels = column.astype("category").cat
+        position = {str(level): at for at, level in enumerate(points["level"]) if pd.notna(level)}
+        by_code = [position.get(label(level), len(points)) for level in levels.categories]
+        cell = np.array([*by_code, len(points)])[levels.codes]
+    elif not is_value.any():
+        cell = np.full(len(column), len(points))
+    else:
+        edges = cell_edges(points["value"][is_value].to_numpy(dtype=float))
+        by_bin = np.array([len(points), *np.flatnonzero(is_value), len(points)])
+        cell = by_bin[np.searchsorted(edges, column.to_numpy(dtype=float, na_value=np.nan))]
+    for missing in np.flatnonzero(~is_level & ~is_value):
+        cell[column.isna().to_numpy()] = missing
+    return cell
