@@ -1,0 +1,111 @@
+"""A self-contained copy of a run, which appears whole and replaces nothing."""
+
+import hashlib
+import re
+import shutil
+import tempfile
+from copy import deepcopy
+from datetime import datetime, timedelta
+from importlib import metadata, resources
+from pathlib import Path
+from pprint import pformat
+from string import Template
+from typing import Any
+
+import pandas as pd
+
+from hstat.errors import HstatError
+from hstat.layout import RunFiles
+from hstat.storage import PARTIAL_PREFIX, read_json
+
+FOLDER_NAME = "HStat-Friedman H 交互强度分析结果_{stamp}"
+WORKBOOK_NAME = "HStat-Friedman_H_交互强度_results_{stamp}.xlsx"
+INPUTS = "repro_inputs"
+# The tables that a reproduction must match, and the columns that identify their rows.
+COMPARED_TABLES = {
+    "pairs.parquet": ["feature_1", "feature_2"],
+    "features.parquet": ["feature"],
+    "triples.parquet": ["feature_1", "feature_2", "feature_3"],
+    "metrics.parquet": ["metric"],
+    "pd1d.parquet": ["feature", "point", "output"],
+    "pairs_by_class.parquet": ["class", "feature_1", "feature_2"],
+    "features_by_class.parquet": ["class", "feature"],
+}
+
+
+def export_run(files: RunFiles, settings: dict[str, Any]) -> Path:
+    files.exports.mkdir(exist_ok=True)
+    stamp = unused_stamp(files.exports, FOLDER_NAME)
+    with tempfile.TemporaryDirectory(prefix=PARTIAL_PREFIX, dir=files.exports) as scratch:
+        # A folder inside it has ordinary permissions, where the scratch folder is private.
+        partial = Path(scratch, "export")
+        copy_outputs(files, partial, stamp)
+        portable = _copy_inputs(files, settings, partial)
+        script = _script(portable, data_digest(files))
+        (partial / "repro_hstat.py").write_text(script, encoding="utf-8")
+        return partial.rename(files.exports / FOLDER_NAME.format(stamp=stamp))
+
+
+def unused_stamp(parent: Path, name: str) -> str:
+    moment = datetime.now()
+    while (parent / name.format(stamp=f"{moment:%Y%m%d_%H%M%S}")).exists():
+        moment += timedelta(seconds=1)
+    return f"{moment:%Y%m%d_%H%M%S}"
+
+
+def copy_outputs(files: RunFiles, folder: Path, stamp: str) -> None:
+    """Only the figures that the lists name are current, whatever else is in plots/."""
+    figures = pd.concat(map(pd.read_parquet, [files.figure_list, files.more_figure_list]))
+    names = {files.report.name, *COMPARED_TABLES, *figures["file"], *figures["data"]} - {""}
+    for name in names:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(files.folder / name, folder / name)
+    shutil.copyfile(files.workbook, folder / WORKBOOK_NAME.format(stamp=stamp))
+    captions = figures.loc[figures["file"] != "", ["file", "caption"]]
+    lines = (f"{file}\n{caption}\n" for file, caption in captions.itertuples(index=False))
+    (folder / "plots" / "captions.txt").write_text("\n".join(lines), encoding="utf-8")
+
+
+def data_digest(files: RunFiles) -> str:
+    """A hash of the analysed values, which line ends and the like do not change."""
+    rows = pd.util.hash_pandas_object(pd.read_parquet(files.dataset.processed), index=False)
+    return hashlib.sha256(rows.to_numpy("<u8").tobytes()).hexdigest()
+
+
+def entries_with_paths(settings: dict[str, Any]) -> list[dict[str, Any]]:
+    """The dataset, and then the model if it is a file."""
+    models = [model for model in settings["models"].values() if model["model_type"] == "file"]
+    return [*settings["datasets"].values(), *models]
+
+
+def _copy_inputs(files: RunFiles, settings: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """Returns the settings with the copies' relative paths."""
+    portable = deepcopy(settings)
+    (folder / INPUTS).mkdir()
+    for entry in entries_with_paths(portable):
+        source = Path(entry["path"])
+        taken = (folder / INPUTS / source.name).exists()
+        entry["path"] = f"{INPUTS}/{'model_' * taken}{source.name}"
+        try:
+            shutil.copyfile(source, folder / entry["path"])
+        except FileNotFoundError:
+            raise HstatError(f"{source} is gone, and the export needs it. Put it back.") from None
+    facts = read_json(files.dataset.facts)
+    with (folder / entries_with_paths(portable)[0]["path"]).open("rb") as copy:
+        if hashlib.file_digest(copy, "sha256").hexdigest() != facts["sha256"]:
+            raise HstatError(
+                f"{facts['path']} has changed since it was analysed. Run the command again."
+            )
+    return portable
+
+
+def _script(settings: dict[str, Any], digest: str) -> str:
+    source = resources.files("hstat.presentation").joinpath("templates", "repro_hstat.py.txt")
+    # Python's own quoting keeps any name a string.
+    literal = pformat(settings, width=88, sort_dicts=False)
+    return Template(source.read_text(encoding="utf-8")).substitute(
+        imports="from math import inf, nan\n" if re.search(r"\b(inf|nan)\b", literal) else "",
+        settings=literal,
+        digest=digest,
+        version=metadata.version("hstat"),
+    )

@@ -1,0 +1,115 @@
+"""What an export's repro_hstat.py does: run its settings afresh, and compare the numbers."""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from copy import deepcopy
+from datetime import datetime
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import yaml
+
+from hstat.layout import RunFiles
+from hstat.presentation import export
+
+MATCH, MISMATCH, FAILED = 0, 1, 2
+
+_REBUILT_NAME = "reproduced_{stamp}"
+# Another processor sums in another order. That may swap tied ranks, so they are not compared.
+_RELATIVE_TOLERANCE = 1e-6
+_ROUNDING = 1e-9
+
+
+def reproduce(folder: Path, settings: dict[str, Any], data_digest: str, made_with: str) -> int:
+    """Exported scripts call this, so its arguments must stay as they are."""
+    parser = argparse.ArgumentParser(description="Rebuild this export, and compare the numbers.")
+    parser.add_argument("--cores", type=int, default=os.cpu_count() or 1)
+    cores = parser.parse_args().cores
+    with (
+        (folder / "repro_hstat.log").open("a", encoding="utf-8") as log,
+        tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch,
+    ):
+
+        def tell(line: str) -> None:
+            print(line, file=log, flush=True)
+            # A console that cannot show a name must not stop the check.
+            encoding = sys.stdout.encoding or "utf-8"
+            print(line.encode(encoding, "backslashreplace").decode(encoding), flush=True)
+
+        tell(f"{datetime.now():%F %T}: made with hstat {made_with}, running {version('hstat')}")
+        files = _run_pipeline(folder, settings, Path(scratch), cores, tell)
+        if files is None:
+            tell("FAILED: the analysis did not run to its end, so nothing was compared.")
+            return FAILED
+        return _keep_and_compare(folder, files, data_digest, tell)
+
+
+def _run_pipeline(
+    folder: Path, settings: dict[str, Any], scratch: Path, cores: int, tell: Callable[[str], None]
+) -> RunFiles | None:
+    config = {**deepcopy(settings), "results_dir": "results"}
+    for entry in export.entries_with_paths(config):
+        entry["path"] = str(folder.resolve() / entry["path"])
+    (scratch / "config.yaml").write_text(yaml.safe_dump(config, sort_keys=False), encoding="utf-8")
+    with subprocess.Popen(
+        [sys.executable, "-m", "hstat", "run", "config.yaml", "--cores", str(cores), "figures"],
+        cwd=scratch,
+        env={**os.environ, "PYTHONIOENCODING": "utf-8"},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        encoding="utf-8",
+        errors="replace",
+    ) as process:
+        for line in process.stdout or ():
+            tell(line.rstrip())
+    (dataset,), (model,) = config["datasets"], config["models"]
+    return None if process.returncode else RunFiles(scratch / "results" / dataset / model)
+
+
+def _keep_and_compare(
+    folder: Path, files: RunFiles, data_digest: str, tell: Callable[[str], None]
+) -> int:
+    stamp = export.unused_stamp(folder, _REBUILT_NAME)
+    rebuilt = folder / _REBUILT_NAME.format(stamp=stamp)
+    export.copy_outputs(files, rebuilt, stamp)
+    tell(f"The rebuilt workbook, report and plots are in {rebuilt.name}")
+    found = list(differences(folder, rebuilt))
+    if export.data_digest(files) != data_digest:
+        found.insert(0, f"{export.INPUTS}: the analysed values are not those that were exported")
+    for line in found:
+        tell(line)
+    tell("MISMATCH: the numbers differ." if found else "MATCH: the numbers are the same.")
+    return MISMATCH if found else MATCH
+
+
+def differences(original: Path, rebuilt: Path) -> Iterator[str]:
+    for name, keys in export.COMPARED_TABLES.items():
+        if not (original / name).exists():
+            yield f"{name}: missing from the export"
+            continue
+        old, new = (pd.read_parquet(side / name).set_index(keys) for side in (original, rebuilt))
+        if set(old.index) != set(new.index):
+            yield f"{name}: the rows differ ({len(old):,} exported, {len(new):,} rebuilt)"
+        elif len(old):
+            new = new.reindex(index=old.index, columns=old.columns)
+            yield from (f"{name}: {line}" for line in _unequal_columns(old, new))
+
+
+def _unequal_columns(old: pd.DataFrame, new: pd.DataFrame) -> Iterator[str]:
+    for column in old.select_dtypes("floating"):
+        before, after = old[column].to_numpy(float), new[column].to_numpy(float)
+        noise = _ROUNDING * np.nanmax(np.abs(before), initial=0)
+        apart = ~np.isclose(after, before, _RELATIVE_TOLERANCE, noise, equal_nan=True)
+        if apart.any():
+            at = apart.argmax()
+            yield (
+                f"{column} differs in {apart.sum():,} of {len(old):,} rows, first for "
+                f"{old.index[at]!r}: {before[at]:.9g} exported, {after[at]:.9g} rebuilt"
+            )
