@@ -1,0 +1,3 @@
+from hstat.cli import main
+
+main()

@@ -1,0 +1,86 @@
+"""YAML without its surprises: `no` and `007` stay text, `1e-3` is a number, no key is lost."""
+
+import re
+from pathlib import Path
+from typing import Any, ClassVar
+
+import yaml
+
+from hstat.errors import HstatError
+
+_TAG = "tag:yaml.org,2002:"
+_SCALARS = {
+    "null": r"~|null|Null|NULL|",
+    "bool": r"true|True|TRUE|false|False|FALSE",
+    "int": r"[-+]?(0|[1-9]\d*)",
+    "float": r"[-+]?((\d+\.\d*|\.\d+)([eE][-+]?\d+)?|\d+[eE][-+]?\d+)",
+    "merge": r"<<",
+}
+_ADVICE = {
+    "\\t": "Indent with spaces, not tabs.",
+    "escape": "Put a Windows path in single quotes, or write it with forward slashes.",
+}
+
+
+class _Loader(yaml.SafeLoader):
+    yaml_implicit_resolvers: ClassVar[dict] = {}
+
+    def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
+        node = super().compose_mapping_node(anchor)
+        lines: dict[str, int] = {}
+        for key, _ in node.value:
+            if not isinstance(key, yaml.ScalarNode) or key.tag == _TAG + "merge":
+                continue
+            key.tag = _TAG + "str"  # a model named 1.10 is not 1.1
+            if key.value in lines:
+                problem = f"`{key.value}` is already set on line {lines[key.value]}"
+                raise yaml.MarkedYAMLError(None, None, problem, key.start_mark, "Keep one of them.")
+            lines[key.value] = key.start_mark.line + 1
+        return node
+
+
+for _kind, _pattern in _SCALARS.items():
+    _Loader.add_implicit_resolver(_TAG + _kind, re.compile(f"(?:{_pattern})$", re.ASCII), None)
+
+
+def parse(text: str) -> Any:
+    return yaml.load(text, _Loader)
+
+
+def read_config(path: Path) -> dict[str, Any]:
+    try:
+        content = parse(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise HstatError(
+            f"The config {path} cannot be read: {error.strerror}. `hstat init` writes a new one."
+        ) from None
+    except (UnicodeDecodeError, yaml.reader.ReaderError):
+        raise HstatError(f"The config {path} is not UTF-8 text. Save it as UTF-8.") from None
+    except yaml.MarkedYAMLError as error:
+        raise HstatError(f"The config {path}, {_located(error)}") from None
+    if not isinstance(content, dict):
+        raise HstatError(
+            f"{path} holds no config: it has no lines of the form `key: value`. "
+            "`hstat init TABLE --target COLUMN` writes one."
+        )
+    return content
+
+
+def merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    """`changes` on top of `base`, key by key at every depth."""
+    result = dict(base)
+    for key, value in changes.items():
+        nested = isinstance(value, dict) and isinstance(base.get(key), dict)
+        result[key] = merged(base[key], value) if nested else value
+    return result
+
+
+def _located(error: yaml.MarkedYAMLError) -> str:
+    problem = error.problem or "not YAML"
+    line = error.problem_mark.line + 1 if error.problem_mark else 1
+    advice = error.note or next(
+        (advice for sign, advice in _ADVICE.items() if sign in problem),
+        "Check the indentation and the space after each colon there and on the line before, "
+        "and quote text that holds : # % or a bracket.",
+    )
+    return f"line {line}: {problem}. {advice}"

@@ -1,0 +1,65 @@
+"""Datasets from a sheet: one row each, with the config's keys as headers."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from hstat.config.parsing import parse
+from hstat.errors import HstatError
+from hstat.reading import read_table
+
+_LIST_KEYS = (
+    "feature_cols",
+    "exclude_cols",
+    "categorical_cols",
+    "missing_values",
+    "column_names",
+    "models",
+    "analysis.grid_percentiles",
+)
+
+
+def read_datasets(path: Path) -> dict[str, dict[str, Any]]:
+    try:
+        frame = read_table(path, as_text=True).frame
+    except HstatError as error:
+        raise HstatError(f"`datasets` names a sheet with one row a dataset. {error}") from None
+    frame.columns = [re.sub(r"\s+", "_", str(header).lower()) for header in frame.columns]
+    if "name" not in frame or "path" not in frame:
+        raise HstatError(
+            f"`datasets` names {path} as a sheet with one row a dataset, but it lacks the columns "
+            "`name` and `path`. If it is the data, run `hstat init` on it."
+        )
+    datasets: dict[str, dict[str, Any]] = {}
+    for number, (_, row) in enumerate(frame.iterrows(), 1):
+        cells = row.dropna().to_dict()
+        name = cells.pop("name", None)
+        if name is None or name in datasets:
+            fault = "has no `name`" if name is None else f"repeats the name {name!r}"
+            raise HstatError(f"Dataset {number} of {path} {fault}. Give each row its own.")
+        datasets[name] = _dataset(cells)
+    return datasets
+
+
+def _dataset(cells: dict[str, str]) -> dict[str, Any]:
+    dataset: dict[str, Any] = {}
+    for key, cell in cells.items():
+        value = _items(cell) if key in _LIST_KEYS else cell
+        if key.startswith("analysis."):
+            dataset.setdefault("analysis", {})[key.removeprefix("analysis.")] = value
+        else:
+            dataset[key] = int(cell) if key == "sheet" and cell.isdecimal() else value
+    return dataset
+
+
+def _items(cell: str) -> Any:
+    """`a; b`, `a, b` or `[a, b]`. Semicolons come first, so that a name may hold a comma."""
+    if cell.startswith("[") and cell.endswith("]"):
+        try:
+            return parse(cell)
+        except yaml.YAMLError:
+            raise HstatError(f"{cell!r} in the sheet of datasets is no list. Write a; b.") from None
+    separator = "[;；]" if re.search("[;；]", cell) else "[,，、]"
+    return [item.strip() for item in re.split(separator, cell) if item.strip()]

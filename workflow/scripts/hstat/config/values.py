@@ -1,0 +1,99 @@
+"""Single values as people type them, turned into what they mean. Each raises ValueError if not."""
+
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+from hstat.limits import MAX_PAIRS
+
+_WORDS = {"yes": True, "on": True, "no": False, "off": False, "none": None}
+
+
+def name(value: Any) -> Any:
+    if value is None or value == "":
+        raise ValueError("a name is missing")
+    if isinstance(value, list | dict):
+        raise ValueError(f"one name is expected, not {value!r}; quote a name that has : or [ in it")
+    is_number = isinstance(value, int | float) and not isinstance(value, bool)
+    return value if is_number else str(value)
+
+
+def text(value: Any) -> str:
+    return str(name(value))
+
+
+def sheet(value: Any) -> str | int:
+    return value if type(value) is int else text(value)
+
+
+def as_list(value: Any) -> Any:
+    if value is None:
+        return []
+    return value if isinstance(value, list | tuple) else [value]
+
+
+def distinct(items: list[str]) -> list[str]:
+    return list(dict.fromkeys(items))
+
+
+def lowered(value: Any) -> Any:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+def not_boolean(value: Any) -> Any:
+    """Python would take `null_replicates: true` for 1."""
+    if isinstance(value, bool):
+        raise ValueError(f"a whole number is expected, not {str(value).lower()}")
+    return value
+
+
+def batches(value: Any) -> Any:
+    return _count_or(value, 1, ("per_pair",))
+
+
+def pair_features(value: Any) -> Any:
+    return None if value is None else _count_or(value, 2, ("auto",))
+
+
+def percentile_range(ends: list[float]) -> list[float]:
+    if len(ends) != 2 or not 0 <= ends[0] < ends[1] <= 100:
+        raise ValueError(f"two rising numbers from 0 to 100 are expected, as [5, 95], not {ends}")
+    return ends
+
+
+def file_path(path: str) -> str:
+    if re.search(r"[\x00-\x1f\x85]", path):
+        raise ValueError(
+            f"{path!r} holds a control character, because a backslash between double quotes starts "
+            "an escape; use single quotes or forward slashes"
+        )
+    # Forward slashes work everywhere, so a config from Windows runs on a cluster.
+    if not os.path.lexists(path):
+        path = path.replace("\\", "/")
+    return Path(path).expanduser().as_posix() if path.startswith("~/") else Path(path).as_posix()
+
+
+def results_folder(path: str) -> str:
+    if re.search(r"[{}<>]", path):
+        raise ValueError("Snakemake gives { } < > a meaning in paths; choose another folder")
+    if Path(path).is_file():
+        raise ValueError(f"{path} is a file; choose a folder")
+    return path
+
+
+def estimator_value(value: Any) -> Any:
+    """No type is declared for an estimator's settings, so `no` and `None` are settled here."""
+    if isinstance(value, str) and re.fullmatch(r"\d+(_\d{3})+", value):
+        return int(value)
+    return _WORDS.get(value.lower(), value) if isinstance(value, str) else value
+
+
+def _count_or(value: Any, least: int, words: tuple[str]) -> Any:
+    if lowered(value) in words:
+        return lowered(value)
+    if str(value).isdecimal() and least <= int(value) <= MAX_PAIRS:
+        return int(value)
+    raise ValueError(
+        f"a whole number from {least} to {MAX_PAIRS}, or `{words[0]}`, is expected, not {value!r}"
+    )
