@@ -30,7 +30,7 @@ TARGET_RATIO = 3
 FORMS = {
     "csv": "full-precision floats, whole numbers, a category and some gaps",
     "short": "the same with three decimals, which pandas reads fastest",
-    "footnote": "a note below the last row, which rules out the quickest reader",
+    "irregular": "a note between the rows, which rules out the quick parser",
     "parquet": "the first form as parquet, against pandas.read_parquet",
 }
 
@@ -45,9 +45,9 @@ def write_input(path: Path, rows: int, columns: int, form: str) -> None:
     table["y"] = random.normal(size=rows)
     write = pyarrow.parquet.write_table if form == "parquet" else pyarrow.csv.write_csv
     write(pa.table(table), path)
-    if form == "footnote":
+    if form == "irregular":
         with path.open("a") as file:
-            file.write("Source: simulated\n")
+            file.write("second batch\n" + ",".join(["north", *"1" * (columns - 1)]) + "\n")
 
 
 def read_with_pandas(path: Path, threads: int) -> None:

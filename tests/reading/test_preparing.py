@@ -70,6 +70,7 @@ def test_booleans_are_numbers_as_features_and_classes_as_the_target(tmp_path):
     ("values", "reason"),
     [
         ({"instant": np.arange(1, 61)}, "identifier"),
+        ({"day": np.arange(45_000, 45_060)}, "identifier"),
         ({"patient_id": np.arange(60) // 2 * 7 + 1000}, "identifier"),
         ({"样品编号": np.arange(60) * 3 + 500}, "identifier"),
         ({"name": [f"S-{n}" for n in range(60)]}, "identifier"),
@@ -130,7 +131,7 @@ def test_likely_missing_codes_and_misspelt_levels_are_pointed_out(tmp_path):
     table["count"] = np.arange(970, 1000)
     result = preprocessed(tmp_path, table)
     assert result.noted("possible missing code")["detail"].to_dict() == {"dose": "-999"}
-    assert result.noted("levels differ only in case")["detail"]["site"] == "East, east"
+    assert result.noted("levels nearly alike")["detail"]["site"] == "East, east"
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from saved_tables import as_text, as_workbook, assert_same, clean_table, preprocessed, rows_of
 
-from hstat.reading import delimited, read_table
+from hstat.reading import delimited, long_files, numbers, read_table
 from hstat.reading.cells import parse_number
 
 SWAP_MARKS = str.maketrans(".,", ",.")
@@ -62,7 +62,9 @@ LAYOUTS = {
     "comment between rows": lambda rows: [*rows[:9], ["# second day"], *rows[9:]],
     "total": lambda rows: [*rows, ["合计", "5.5", "7", "", "3.25"]],
     "unnamed index": lambda rows: [[str(n * 3 or ""), *row] for n, row in enumerate(rows)],
-    "row names of R": lambda rows: [rows[0], *([f"r{n}", *row] for n, row in enumerate(rows[1:]))],
+    "row names of R": lambda rows: as_text(
+        [rows[0], *([f"r{n}", *row] for n, row in enumerate(rows[1:]))], " ", quoting=csv.QUOTE_ALL
+    ),
 }
 
 
@@ -86,6 +88,9 @@ def test_layout_changes_no_number(tmp_path, layout, length):
         ("utf-16-le", ["dose", "price", "count", "site", "y"]),
         ("gbk", ["剂量", "价格", "数量", "地点", "产量"]),
         ("big5", ["劑量", "價格", "數量", "地點", "產量"]),
+        ("cp950", ["劑量", "價格", "數量", "哪裏", "產量"]),
+        ("gbk", ["x1", "x2", "x3", "x4", "产量"]),
+        ("cp1252", ["temp °C", "µg", "count", "site", "y"]),
         ("cp1252", ["température", "coût €", "quantité", "région", "Größe"]),
     ],
 )
@@ -205,12 +210,28 @@ def test_quoted_cells_keep_separators_quotes_and_line_breaks(tmp_path, length):
     assert_same(preprocessed(tmp_path, rows_of(table)).table, table)
 
 
-def test_a_long_regular_file_needs_no_python_parser(tmp_path, monkeypatch):
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "gbk"])
+def test_a_long_regular_file_is_parsed_to_numbers_at_once(tmp_path, monkeypatch, encoding):
     monkeypatch.delattr(delimited, "_read_with_python")
+    monkeypatch.delattr(numbers, "plain_numbers")
+    monkeypatch.setattr(long_files, "_BLOCK", 1000)
     table = clean_table(450)
-    rows = [["Title"], [], *with_commas(rows_of(table))]
+    table["site"] = table["site"].cat.rename_categories(["北部", "南部", "西部"])
+    rows = [["试验数据"], [], *with_commas(rows_of(table))]
     rows.insert(420, [])
-    assert_same(preprocessed(tmp_path, as_text(rows, ";")).table, table)
+    result = preprocessed(
+        tmp_path, as_text([*rows, [], ["来源：年鉴"]], ";", "\r\n").encode(encoding)
+    )
+    assert_same(result.table, table)
+    assert result.noted("note rows skipped")["detail"].item() == "来源：年鉴"
+
+
+@pytest.mark.parametrize("row", range(440, 450))
+def test_a_line_break_in_a_cell_survives_the_end_of_a_block(tmp_path, monkeypatch, row):
+    monkeypatch.setattr(long_files, "_BLOCK", 100)
+    table = clean_table(450)[["dose", "y", "site"]].astype({"site": "str"})
+    table.loc[row, "site"] = "see\n1,2,north"
+    assert preprocessed(tmp_path, table).table["site"].tolist() == table["site"].tolist()
 
 
 @pytest.mark.parametrize("names", [["2018", "2019", "2020", "site", "y"], list("01234")])
@@ -271,12 +292,37 @@ def test_a_level_called_average_is_data_in_the_last_row_too(tmp_path):
     assert_same(preprocessed(tmp_path, table).table, table)
 
 
+def test_max_in_the_last_row_is_a_name_unless_other_summaries_stand_beside_it(tmp_path):
+    rows = rows_of(clean_table()[["site", "dose", "y"]])
+    assert len(preprocessed(tmp_path, [*rows, ["Max", 1, 2]]).table) == 31
+    assert len(preprocessed(tmp_path, [*rows, ["Min", 0, 1], ["Max", 1, 2]]).table) == 30
+
+
+def test_levels_that_look_the_same_are_one_level(tmp_path):
+    typed = [
+        "café A",
+        "café A",
+        "cafe\u0301 A",
+        "café\u00a0 A",
+        "café Ａ",
+        "café A\u200b",
+        "Aa",
+        "AA",
+        "B",
+        "B",
+    ]
+    result = preprocessed(tmp_path, clean_table().assign(site=typed * 3, y=typed * 3))
+    expected = (["café A"] * 6 + ["Aa", "AA", "B", "B"]) * 3
+    assert result.table["site"].tolist() == result.table["y"].tolist() == expected
+    assert list(result.noted("spellings merged").index) == ["site", "y"]
+
+
 def test_raw_keeps_codes_markers_and_unused_columns(tmp_path):
     codes = [f"{n:05}" for n in range(30)]
     cards = [f"1101011990010{n:05}" for n in range(30)]
     table = clean_table().assign(code=codes, card=cards, country=["NA", "ZA"] * 15)
     raw = preprocessed(tmp_path, table, feature_cols=["dose", "price"]).raw
-    assert_same(raw, table.astype({"site": "str"}))
+    assert_same(raw, table.astype({"site": "str", "count": "int64"}))
 
 
 def test_a_workbook_with_empty_sheets_titles_and_text_numbers(tmp_path):

@@ -159,6 +159,16 @@ def test_a_row_with_a_cell_too_few_or_too_many_is_named(tmp_path, change, row, l
     assert f"Row {row % len(rows) + 1} has" in refusal(tmp_path, rows)
 
 
+def test_a_header_one_name_short_shifts_no_column(tmp_path):
+    rows = [["id", *ROWS[0]], *([n, *row, 1] for n, row in enumerate(ROWS[1:]))]
+    assert "7 cells, but 6 columns" in refusal(tmp_path, rows)
+
+
+def test_an_ambiguous_number_is_noticed_late_in_a_long_file(tmp_path):
+    rows = [["a", "b", "y"], *([n % 9, n % 7, n] for n in range(450)), ["1.234", 1, 1]]
+    assert "`decimal`" in refusal(tmp_path, as_text(rows, ";"))
+
+
 def test_remarks_may_be_left_off_the_end_of_a_row(tmp_path):
     rows = [[*ROWS[0], "remarks"], [*ROWS[1], "checked twice"], *ROWS[2:]]
     assert_same(preprocessed(tmp_path, rows).table, clean_table())

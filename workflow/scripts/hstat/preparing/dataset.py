@@ -4,10 +4,12 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from hstat import limits
 from hstat.errors import HstatError
 from hstat.preparing.decisions import preparation_table
 from hstat.preparing.features import kept_values, prepare_features
 from hstat.preparing.leakage import near_copies
+from hstat.preparing.levels import merge_spellings
 from hstat.preparing.missing_codes import missing_codes
 from hstat.preparing.roles import Choices, assign_roles
 from hstat.preparing.rows import usable_rows
@@ -36,12 +38,11 @@ def prepare(table: Table, choices: Choices) -> Dataset:
     try:
         kept = usable_rows(roles, choices.missing, table.rows, notes)
         features = prepare_features(roles, kept, notes)
-        task, target = prepare_target(
-            roles.target,
-            kept_values(roles.target, kept),
-            choices.task,
-            categorical=name in roles.categorical,
-        )
+        target = kept_values(roles.target, kept)
+        if roles.target.kind == "text" and target.nunique() <= limits.MAX_LEVELS:
+            target = pd.Series(merge_spellings(name, target.astype("category").array, notes))
+        categorical = name in roles.categorical
+        task, target = prepare_target(roles.target, target, choices.task, categorical=categorical)
     except HstatError as error:
         raise type(error)(f"{table.path}: {error}") from None
     classes = target.nunique() if task == "classification" else None

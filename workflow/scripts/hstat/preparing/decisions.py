@@ -30,6 +30,7 @@ VOCABULARY: dict[str, tuple[str, ...]] = {
         "category",
         "numbers read from text",
         "missing markers",
+        "spellings merged",
     ),
     "left out": (
         "excluded",
@@ -54,7 +55,7 @@ VOCABULARY: dict[str, tuple[str, ...]] = {
         "analysed",
     ),
     "task": ("regression", "classification", "weights"),
-    "caution": ("nearly copies the target", "levels differ only in case", "possible missing code"),
+    "caution": ("nearly copies the target", "levels nearly alike", "possible missing code"),
 }
 _STEPS = {decision: step for step, decisions in VOCABULARY.items() for decision in decisions}
 _ASKED_FOR = ("excluded", "not chosen")

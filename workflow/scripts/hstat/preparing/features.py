@@ -1,13 +1,12 @@
 """The features as they are analysed: floats and categories, none of them constant."""
 
-from collections import Counter
-
 import numpy as np
 import pandas as pd
 
 from hstat import limits
 from hstat.errors import HstatError, listed
 from hstat.preparing.decisions import VOCABULARY
+from hstat.preparing.levels import merge_spellings
 from hstat.preparing.roles import Roles
 from hstat.reading.cells import as_written
 from hstat.reading.columns import Column
@@ -41,7 +40,7 @@ def _number(column: Column, kept: np.ndarray, notes: list[Note]) -> pd.Series | 
     if pd.isna(values[0]) and series.isna().all():
         notes.append(Note("empty", column.name))
         return None
-    if (values == values[0]).all():
+    if values[-1] == values[0] and (values == values[0]).all():
         notes.append(Note("constant", column.name, detail=as_written(values[0])))
         return None
     notes.append(Note(column.kind, column.name))
@@ -52,12 +51,13 @@ def _category(column: Column, kept: np.ndarray, notes: list[Note]) -> pd.Series 
     """Levels come from all rows, since the classic recipe encodes before it drops any."""
     name = column.name
     values = column.values.astype("category").array[kept]
-    used = values.remove_unused_categories()
-    if len(used.categories) > limits.MAX_LEVELS:
+    if (count := len(values.unique().dropna())) > limits.MAX_LEVELS:
         raise HstatError(
-            f"Column {name!r} has {len(used.categories):,} levels, and the limit is "
-            f"{limits.MAX_LEVELS:,}. List it in `exclude_cols`, or merge its rare levels."
+            f"Column {name!r} has {count:,} levels, and the limit is {limits.MAX_LEVELS:,}. "
+            "List it in `exclude_cols`, or merge its rare levels."
         )
+    values = merge_spellings(name, values, notes)
+    used = values.remove_unused_categories()
     write = (lambda level: str(bool(level))) if column.kind == "boolean" else as_written
     varies = bool((used.codes != used.codes[0]).any())
     constant = values.categories.difference(used.categories if varies else [], sort=False)
@@ -66,12 +66,7 @@ def _category(column: Column, kept: np.ndarray, notes: list[Note]) -> pd.Series 
         notes += [] if len(constant) else [Note("empty", name)]
         return None
     levels = [write(level) for level in used.categories]
-    if len(set(levels)) < len(levels):  # declared levels that differ only in stray spaces
-        levels = [str(level) for level in used.categories]
     notes.append(Note("category", name, len(levels), ", ".join(levels[:10])[:300]))
-    spellings = Counter(level.casefold() for level in levels)
-    if alike := [level for level in levels if spellings[level.casefold()] > 1]:
-        notes.append(Note("levels differ only in case", name, detail=", ".join(alike[:10])))
     return pd.Series(pd.Categorical.from_codes(used.codes, pd.Index(levels, dtype="str")))
 
 

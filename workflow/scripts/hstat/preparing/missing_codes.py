@@ -17,7 +17,7 @@ def missing_codes(columns: dict[str, pd.Series]) -> list[Note]:
         if series.dtype != float:
             continue
         values = series.to_numpy()
-        for code in _CODES.intersection([np.nanmin(values), np.nanmax(values)]):
+        for code in _CODES.intersection([np.fmin.reduce(values), np.fmax.reduce(values)]):
             rest = values[values != code]
             rest = rest[~np.isnan(rest)]
             if len(rest) and np.abs(rest - code).min() > 2 * rest.std() > 0:

@@ -47,8 +47,7 @@ def _reason_for_numbers(name: str, values: np.ndarray, *, first: bool) -> str | 
         low, high = np.nanmin(values), np.nanmax(values)
         if any(start <= low and high <= end for start, end in _DATE_RANGES):
             return "date or time"
-    counts_rows = len(values) >= _FEWEST_ROWS and values[0] in (0, 1) and values[1] == values[0] + 1
-    if counts_rows and (np.diff(values) == 1).all():
+    if _counts_rows(values):
         return "identifier"
     is_id = _ID_NAME.fullmatch(name)
     if not (is_id or first or _SERIAL_NAME.fullmatch(name)):
@@ -63,6 +62,13 @@ def _reason_for_numbers(name: str, values: np.ndarray, *, first: bool) -> str | 
     shuffled = known.min() in (0, 1) and np.ptp(known) == distinct - 1
     serial = shuffled or _SERIAL_NAME.fullmatch(name)
     return "identifier" if serial and distinct == len(known) else None
+
+
+def _counts_rows(values: np.ndarray) -> bool:
+    """Whether each value is one more than the last. From 20 or 1990, that is a dose or a year."""
+    if len(values) < _FEWEST_ROWS or not (values[0] in (0, 1, 1001) or values[0] > 2100):
+        return False
+    return bool(values[1] - values[0] == 1 and (np.diff(values) == 1).all())
 
 
 def _reason_for_text(column: Column) -> str | None:

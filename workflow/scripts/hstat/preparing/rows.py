@@ -10,6 +10,10 @@ from hstat.reading.options import Note
 FEWEST_ROWS = 10
 
 
+class HeavyLoss(HstatError):
+    """Dropping incomplete rows would lose most of them."""
+
+
 def usable_rows(roles: Roles, missing: str, file_rows: np.ndarray, notes: list[Note]) -> np.ndarray:
     """A mask of the rows with a target, a weight above zero and, unless kept, every number."""
     found: list[Note] = []
@@ -67,7 +71,7 @@ def _refuse_heavy_loss(left: int, usable: int, found: list[Note]) -> None:
     """Rows without a target do not count: no setting could save them."""
     if 2 * left < usable:
         features = [note for note in found if note.decision == "missing feature"]
-        raise HstatError(
+        raise HeavyLoss(
             f"Dropping incomplete rows would lose {usable - left:,} of {usable:,}, more than half. "
             f"Most to blame: {_blame(features)}. List such columns in `exclude_cols`, or set "
             "`missing: keep` to analyse the gaps as values, or `missing: drop` to accept the loss."

@@ -36,6 +36,8 @@ def _is_whole(values: np.ndarray) -> bool:
 
 
 def _task_of_numbers(name: str, values: pd.Series) -> str:
+    if values.head(1000).nunique() > _MOST_CODES:
+        return "regression"
     distinct = np.sort(values.unique())
     if len(distinct) <= 2:
         return "classification"

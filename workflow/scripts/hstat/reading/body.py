@@ -22,6 +22,7 @@ _TOTAL = re.compile(
     re.IGNORECASE,
 )
 _NOTE = re.compile(r"(?i)[#*]\s|(notes?|sources?|[备備]?[注註]|.{0,2}[来來]源|[说說]明)\s*[:：]")
+_ALSO_NAMES = ("max", "min", "sd", "std")  # alone, these may be a person or a place
 _FOOTER_ROWS = 30
 
 
@@ -70,6 +71,12 @@ def refuse_oversize(rows: int, columns: int) -> None:
 
 def is_text(column: pa.ChunkedArray) -> bool:
     return bool(pa.types.is_string(column.type) or pa.types.is_large_string(column.type))
+
+
+def spans_lines(column: pa.ChunkedArray) -> bool:
+    return is_text(column) and any(
+        pc.any(pc.match_substring(column, end)).as_py() for end in "\n\r"
+    )
 
 
 def stripped(column: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -137,6 +144,8 @@ def _footer(body: Body, cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             notes[index] = True
         else:
             break
+    if totals.sum() == 1 and filled(body.row(int(totals.argmax())))[0].lower() in _ALSO_NAMES:
+        totals[:] = False
     return notes, totals
 
 

@@ -18,7 +18,7 @@ MISSING_IN_NUMBERS = frozenset(
 )
 
 # Not NFKC, which would turn 10² into 102.
-_TO_ASCII = str.maketrans(
+TO_ASCII = str.maketrans(
     {chr(code): chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F)}
     | dict.fromkeys("\u00a0\u2009\u202f\u3000", " ")
     | {"−": "-", "–": "-", "’": "'", "￥": "¥", "￡": "£"}
@@ -77,7 +77,7 @@ class Number(NamedTuple):
 
 def parse_number(cell: str) -> Number | None:
     """Read `-1,234.5`, `12,5 %`, `($30)` and the like, rounding only once."""
-    text = cell if cell.isascii() else cell.translate(_TO_ASCII)
+    text = cell if cell.isascii() else cell.translate(TO_ASCII)
     if text.endswith(")") and (bracketed := _BRACKETED.fullmatch(text)):
         text = f"-{bracketed[1]}{bracketed[2]}"
     match = _NUMBER.fullmatch(text.removeprefix("'"))

@@ -1,6 +1,7 @@
 """Giving each column its type, and its missing values."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -158,10 +159,10 @@ class _Reader:
     def _number(
         self, name: str, parsed: pa.ChunkedArray, raw: pa.ChunkedArray, notes: list[Note]
     ) -> Column:
-        values = parsed.to_numpy()
+        joined = parsed.chunk(0) if parsed.num_chunks == 1 else parsed.combine_chunks()
+        values = joined.to_numpy(zero_copy_only=False)
         if raw.type == pa.float64():
-            # One buffer for both, which halves the memory that a long table takes.
-            raw = pa.chunked_array([pa.array(values, from_pandas=True)])
+            raw = _compact(pa.array(values, from_pandas=True) if joined.null_count else joined)
         unwanted = np.isinf(values)
         for marker in self._numeric_markers():
             unwanted |= values == marker
@@ -169,7 +170,7 @@ class _Reader:
             found = ", ".join(map(as_written, np.unique(values[unwanted]).tolist()))
             notes = [*notes, Note("missing markers", name, int(unwanted.sum()), found)]
             values = np.where(unwanted, np.nan, values)
-        kind: Kind = "empty" if np.isnan(values).all() else "number"
+        kind: Kind = "empty" if np.isnan(values[0]) and np.isnan(values).all() else "number"
         return Column(name, kind, raw, pd.Series(values, copy=False), notes)
 
     def _numeric_markers(self) -> list[float]:
@@ -197,6 +198,14 @@ def _without(
         return text, []
     note = Note("missing markers", name, len(found), ", ".join(found.unique().to_pylist()))
     return pc.if_else(marked, None, text), [note]
+
+
+def _compact(array: pa.Array) -> pa.ChunkedArray:
+    """Whole numbers become integers. Fractions go on sharing their buffer with the values."""
+    with suppress(pa.ArrowInvalid):
+        array[:100].cast(pa.int64())  # most fractions fail here, at no cost
+        array = array.cast(pa.int64())
+    return pa.chunked_array([array])
 
 
 def _units_fault(cells: list[str]) -> str | None:

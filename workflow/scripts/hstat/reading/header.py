@@ -107,13 +107,13 @@ def find_header(rows: list[Row], options: Options) -> Header:
         index = _guess_row(head)
     names = rows[index] if options.as_text else _completed(head, index)[: len(rows[index])]
     titles = [rows[earlier] for earlier in head.used if earlier < index]
-    notes = [Note("header row", number=index + 1), *_skipped("title rows skipped", titles)]
+    notes = [Note("header row", number=index + 1), *skipped("title rows skipped", titles)]
     units = [] if options.as_text else _units_rows(head, index)
-    notes += _skipped("units row skipped", [rows[unit] for unit in units])
+    notes += skipped("units row skipped", [rows[unit] for unit in units])
     return Header(given or names, max([index, *units]) + 1, notes)
 
 
-def _skipped(decision: str, rows: list[Row]) -> list[Note]:
+def skipped(decision: str, rows: list[Row]) -> list[Note]:
     return [Note(decision, number=len(rows), detail=quoted_rows(rows))] if rows else []
 
 
@@ -135,7 +135,7 @@ def _without_header(head: _Head, names: list[str], *, check: bool) -> Header:
             "replace it."
         )
     titles = [head.rows[index] for index in head.used if index < first]
-    notes = [Note("header row", number=0), *_skipped("title rows skipped", titles)]
+    notes = [Note("header row", number=0), *skipped("title rows skipped", titles)]
     return Header(names, first, notes)
 
 
@@ -155,7 +155,7 @@ def _guess_row(head: _Head) -> int:
             break
     if not candidates or not any(map(head.names_target, candidates)):
         plain = [index for index in head.used if index <= first_data and head.is_wide(index)]
-        for index in plain:
+        for index in sorted(plain, key=head.names_target, reverse=True):
             if _is_header_without_contrast(head, index, alone=not candidates):
                 return index
     # A data row with a stray word is no header, however far down the first clean row lies.

@@ -1,18 +1,43 @@
 """Opening a text file, whatever its encoding, gzipped or not."""
 
 import codecs
+import csv
 import gzip
 import io
+from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO, TextIO, cast
+from typing import BinaryIO, cast
 
 import chardet
 
 from hstat.errors import HstatError
+from hstat.reading.separators import split_lines
 
 # gb18030 includes GBK.
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "big5", "cp1252"]
 _BLOCK = 1 << 20
+
+
+@dataclass(frozen=True)
+class TextFile:
+    path: Path
+    encoding: str
+    separator: str
+
+    def rows(self, *, strict: bool = False) -> Iterator[list[str]]:
+        number = 1
+        try:
+            for row in split_lines(
+                read_lines(self.path, self.encoding), self.separator, strict=strict
+            ):
+                yield row
+                number += 1
+        except csv.Error:
+            raise HstatError(
+                f'A quote (") in row {number} is not closed, so the rows after it run together. '
+                "Remove it, or put the whole cell in quotes and double the quotes inside."
+            ) from None
 
 
 def open_bytes(path: Path) -> BinaryIO:
@@ -21,11 +46,19 @@ def open_bytes(path: Path) -> BinaryIO:
     return cast(BinaryIO, gzip.open(path)) if zipped else path.open("rb")
 
 
-def open_text(path: Path, encoding: str) -> TextIO:
-    return io.TextIOWrapper(open_bytes(path), encoding, newline="")
+def read_lines(path: Path, encoding: str) -> Iterator[str]:
+    try:
+        with io.TextIOWrapper(open_bytes(path), encoding, newline="") as file:
+            yield file.readline().removeprefix("\ufeff")
+            yield from file
+    except UnicodeError:
+        raise HstatError(
+            f"The file is not valid {encoding} throughout. Set `encoding` to the one that it was "
+            "saved in, such as utf-8, gbk, big5 or cp1252."
+        ) from None
 
 
-def find_encoding(path: Path, given: str | None) -> str:
+def find_encoding(path: Path, given: str | None, target: str) -> str:
     """The name of the codec that reads the file."""
     if given is not None:
         try:
@@ -35,7 +68,13 @@ def find_encoding(path: Path, given: str | None) -> str:
                 f"`encoding` is {given!r}, which is unknown. Try utf-8, gbk, big5 or cp1252."
             ) from None
         return codecs.lookup(given).name
-    found = chardet.detect(_telling_part(path), include_encodings=_ENCODINGS, compat_names=False)
+    sample = _telling_part(path)
+    # A word or two fit several encodings, but only the right ones spell the target's name.
+    likely = [name for name in _ENCODINGS if target in sample.decode(name, errors="replace")]
+    candidates = _ENCODINGS if target.isascii() or not likely else likely
+    found = chardet.detect(
+        sample, include_encodings=candidates, no_match_encoding=candidates[-1], compat_names=False
+    )
     if found["encoding"] is None:
         raise HstatError(
             "The file is not text in UTF-8, UTF-16, GBK, Big5 or Windows-1252. Set `encoding`, or "
