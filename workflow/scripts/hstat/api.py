@@ -135,7 +135,7 @@ def partial_dependence(
     grid_spacing: str = "quantile",
     **options: Unpack[Options],
 ) -> pd.DataFrame:
-    """The PD curve of one feature, or the surface of two: one row for each output and grid point."""
+    """The PD curve of one feature, or the surface of two: a row for each output and point."""
     analysis = analyse(model, X, **options)
     subset = analysis.positions(features)
     grids = {s: analysis.grid(s, grid_points, grid_percentiles, grid_spacing) for s in subset}

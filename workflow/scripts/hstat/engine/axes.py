@@ -1,4 +1,4 @@
-"""A feature as the trees see it: a line of numbers with a place for "missing", or a set of levels."""
+"""A feature as the trees see it: numbers with a place for "missing", or a set of levels."""
 
 from dataclasses import dataclass
 

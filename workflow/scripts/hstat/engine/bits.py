@@ -2,11 +2,16 @@
 
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic
+from numba import extending, types
 
 WORD = 64
+
+# Their callers pass no typing context, so their Python signatures say nothing to a type checker.
+intrinsic: Any = extending.intrinsic
+# A narrow or literal integer as an argument would make numba compile the callee a second time.
+widen: Any = np.int64
 
 _INT32, _INT64 = ir.IntType(32), ir.IntType(64)
 _FLAGS = ir.VectorType(ir.IntType(1), WORD)

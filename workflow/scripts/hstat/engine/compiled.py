@@ -11,17 +11,24 @@ Task = TypeVar("Task")
 Result = TypeVar("Result")
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_OPTIONS = {"cache": True, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+# Kernels only fill arrays that they are given. Without numba's runtime (`_nrt`), a slice of one
+# costs no reference counting.
+_OPTIONS: dict[str, Any] = {
+    "cache": True,
+    "nogil": True,
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+    "_nrt": False,
+}
 
 
 def kernel(function: Function) -> Function:
-    """A kernel that only fills arrays that it is given, and so needs no reference counting."""
-    return numba.njit(**_OPTIONS, _nrt=False)(function)
+    return numba.njit(**_OPTIONS)(function)
 
 
 def summing_kernel(function: Function) -> Function:
     """A kernel whose sums may be reordered into vector lanes. NaN keeps its meaning."""
-    return numba.njit(**_OPTIONS, _nrt=False, fastmath={"reassoc"})(function)
+    return numba.njit(**_OPTIONS, fastmath={"reassoc"})(function)
 
 
 def in_threads(

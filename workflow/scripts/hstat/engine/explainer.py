@@ -31,7 +31,7 @@ class Explainer:
         self.output, self.X, self.weights, self.threads = output, X, weights, threads
         self._columns: Columns = []
         score = output.tree_score()
-        self._trees = score and self._read_trees(score)
+        self._trees = None if score is None else self._read_trees(score)
 
     @property
     def method(self) -> str:

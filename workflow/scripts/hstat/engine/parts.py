@@ -62,7 +62,7 @@ def cut_into_parts(
 
     def build(trees: tuple[int, int]) -> Part:
         start, stop = ends[list(trees)].tolist()
-        nodes = Nodes(*(field[start:stop] for field in ensemble.nodes))
+        nodes = Nodes._make(field[start:stop] for field in ensemble.nodes)
         categories = {
             node - start: members
             for node, members in ensemble.categories.items()

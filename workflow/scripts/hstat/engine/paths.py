@@ -43,8 +43,8 @@ def trace_paths(tree_sizes: Ints, nodes: Nodes, splits: Splits) -> tuple[Tree, B
     leaves = int((left < 0).sum())
     room = 1
     while True:
-        by_node = (np.zeros(count + 1, np.int32) for _ in range(6))
-        tree = Tree(*by_node, np.empty(room * 4 * count + 2 * features, np.int32))
+        bounds = np.empty(room * 4 * count + 2 * features, np.int32)
+        tree = Tree._make([*np.zeros((6, count + 1), np.int32), bounds])
         source = np.empty(leaves, np.int32)
         scratch = np.empty((4, int(tree_sizes.max()) + 1), np.int32)
         sets = (splits.feature, splits.start, splits.stop, splits.bounds, splits.code_count)
@@ -52,7 +52,7 @@ def trace_paths(tree_sizes: Ints, nodes: Nodes, splits: Splits) -> tuple[Tree, B
         if reached >= 0:
             break
         room *= 4  # many-level categories need longer lists of bounds
-    tree = Tree(*(field[:reached] for field in tree[:5]), tree.bound_start, tree.bounds)
+    tree = Tree._make([*(field[:reached] for field in tree[:5]), *tree[5:]])
     leaves = int(tree.leaf.max()) + 1  # XGBoost keeps pruned nodes that nothing leads to
     boxes = Boxes(
         np.zeros(leaves + 1, np.int64),

@@ -66,7 +66,7 @@ class PredictionEngine(Engine):
         return surfaces
 
     @property
-    def main_effects(self) -> Floats:  # type: ignore[override]
+    def main_effects(self) -> Floats:
         return self._both_means[0]
 
     def without_each(self) -> Floats:

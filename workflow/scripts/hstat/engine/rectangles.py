@@ -1,8 +1,8 @@
 """From the leaves' counts to partial dependence: curves are sums of runs, pairs of rectangles.
 
-With N(S) the weight of the rows that meet a leaf's conditions outside S, and I_s its condition on s,
-a leaf of value v adds  v N(S) prod(I_s for s in S)  to PD_S. Only a leaf with both s and t on its
-path adds to their interaction, PD_st - PD_s - PD_t + mean(f):
+With N(S) the weight of the rows that meet a leaf's conditions outside S, and I_s its condition on
+s, a leaf of value v adds  v N(S) prod(I_s for s in S)  to PD_S. Only a leaf with both s and t on
+its path adds to their interaction, PD_st - PD_s - PD_t + mean(f):
 
     v [N(s, t) I_s I_t - N(s) I_s - N(t) I_t + N()]
 """
@@ -46,7 +46,7 @@ def condition_weights(part: Part, codes: Ints, weights: Floats | None) -> Floats
     node = np.repeat(np.arange(len(tree.depth)), np.diff(starts))
     at_bound = below[offsets[tree.feature[node]] + tree.bounds[starts[0] : starts[-1]]]
     by_node = np.bincount(node[::2], at_bound[1::2] - at_bound[::2], len(tree.depth))
-    return by_node[part.boxes.slot_node]
+    return by_node.astype(np.float64)[part.boxes.slot_node]
 
 
 def add_interaction(
@@ -112,7 +112,7 @@ def _gather(
     nodes: Ints,
     weights: Floats,
 ) -> tuple[int, float]:
-    """List the conditions on s and t of the leaves that have both, with the three terms' weights."""
+    """List the conditions on s and t of the leaves with both, and the three terms' weights."""
     found, constant = 0, 0.0
     i, i_stop = boxes.entry_start[s], boxes.entry_start[s + 1]
     j, j_stop = boxes.entry_start[t], boxes.entry_start[t + 1]

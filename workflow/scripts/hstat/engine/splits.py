@@ -78,18 +78,18 @@ def code_splits(
 def _number_sets(
     nodes: Nodes, group: Ints, axis: NumberAxis, has_missing: bool
 ) -> tuple[Floats, Ints]:
-    """The distinct thresholds, and four bounds a split: the numbers that go left, then "missing"."""
+    """The distinct thresholds, and four bounds a split: what goes left of numbers and missing."""
     threshold = nodes.threshold[group]
     distinct, place = np.unique(threshold, return_inverse=True)
     missing = len(distinct) + 1
     bounds = np.full((len(group), 4), missing, np.int32)
     bounds[:, 0], bounds[:, 1] = 0, place + 1
     # Without missing values, every condition stays a single run of codes.
-    for column, stand_in in axis.when_missing.items():
-        on_column = nodes.column[group] == column if has_missing or axis.indicators else None
+    for column, stand_in in axis.when_missing.items() if has_missing else ():
+        on_column = nodes.column[group] == column
         if column in axis.indicators:
             bounds[on_column, 1] = missing
-        elif has_missing:
+        else:
             left = nodes.missing_left[group] if np.isnan(stand_in) else stand_in <= threshold
             bounds[on_column & left, 3] = missing + 1
     return distinct, bounds.ravel()

@@ -115,7 +115,7 @@ class TreeLinkEngine(Engine):
     def _change(
         self, subset: Subset, block: slice, points: list[Ints], sums: Floats | None = None
     ) -> Floats:
-        """Add change_T to `sums`, or to zeros. `points` holds each part's codes, a row a feature."""
+        """Add change_T to `sums`, or to zeros. `points` holds the subset's codes in each part."""
         size = block.stop - block.start
         if sums is None:
             sums = np.zeros((len(self._score), size, points[0].shape[1]))

@@ -113,11 +113,11 @@ class TreeSumEngine(Engine):
         if len(self.trees.parts) > 1:
             return [r for batch in self.batches(pairs) for r in self._by_parts(batch, summarise)]
         (counted,) = self._parts()
-        counts = counted.counts(2)
+        counted.counts(2)  # before the threads ask for them
 
         def one(pair: Pair) -> Result:
             interaction = self._zeros(1)[0]
-            self._add_at_rows(counted, counts, pair, interaction)
+            self._add_at_rows(counted, {pair: interaction}, pair)
             return summarise(pair, interaction)
 
         return map_in_threads(one, pairs, self.threads)
@@ -127,13 +127,13 @@ class TreeSumEngine(Engine):
     ) -> list[Result]:
         sums = dict(zip(pairs, self._zeros(len(pairs)), strict=True))
         for counted in self._parts():
-            add = partial(self._add_at_rows, counted, counted.counts(2))
-            map_in_threads(lambda pair, add=add: add(pair, sums[pair]), pairs, self.threads)
+            counted.counts(2)
+            map_in_threads(partial(self._add_at_rows, counted, sums), pairs, self.threads)
         return map_in_threads(lambda pair: summarise(pair, sums[pair]), pairs, self.threads)
 
-    def _add_at_rows(self, counted: _Counted, counts: Counts, pair: Pair, sums: Floats) -> None:
+    def _add_at_rows(self, counted: _Counted, sums: dict[Pair, Floats], pair: Pair) -> None:
         s, t = (counted.codes[feature, : len(self.rows)] for feature in pair)
-        add_interaction(counted.part, counts, pair, (s, t), self._scale, sums)
+        add_interaction(counted.part, counted.counts(2), pair, (s, t), self._scale, sums[pair])
 
     def _add_on_grids(
         self,

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hstat.arrays import Flags, Floats, Ints
-from hstat.engine.bits import WORD, count_bits, lowest_bit, within, words_for
+from hstat.engine.bits import WORD, count_bits, lowest_bit, widen, within, words_for
 from hstat.engine.compiled import kernel, map_in_threads
 from hstat.engine.parts import Part
 from hstat.engine.paths import Boxes, Tree
@@ -48,12 +48,13 @@ class _Spread(NamedTuple):
 
 
 class _Workspace(NamedTuple):
-    """Frames lie one after another along the last axis of the first four arrays."""
+    """Frames lie one after another along the last axis of the first five arrays."""
 
     row: Ints
     codes: Ints  # (features, rows), copied when first needed
     meets: Ints  # (depth, words): the condition of the path's node at that depth
     alive: Ints  # (3 * depth + misses, words): at most that many features missed
+    nobody: Ints
     copied: Flags  # (frames, features)
     frame_start: Ints  # in words
     path: Ints  # by depth: the node,
@@ -146,6 +147,7 @@ def _workspace(part: Part, features: int, block: int) -> _Workspace:
         np.empty((features, words * WORD), np.int32),
         np.full((depths, words), -1, np.int64),
         np.empty((3 * depths, words), np.int64),
+        np.zeros(words, np.int64),
         np.empty((_MOST_FRAMES, features), bool),
         np.zeros(_MOST_FRAMES + 1, np.int64),
         *np.zeros((3, depths), np.int64),
@@ -168,16 +170,16 @@ def _walk(
 ) -> None:
     for row in range(first_row, last_row):
         space.row[row - first_row] = row
-    _open_frame(space, np.int64(0), last_row - first_row)
+    _open_frame(space, widen(0), last_row - first_row)
     while node < last_node:
-        depth = np.int64(tree.depth[node])
+        depth = widen(tree.depth[node])
         frame = space.frame[depth - 1] if depth else 0
         space.path[depth] = node
         left = _enter(tree, rows, space, depth, frame, misses) if depth else last_row - first_row
         if left == 0:
             node = tree.end[node]
             continue
-        leaf = np.int64(tree.leaf[node])
+        leaf = tree.leaf[node]
         if leaf >= 0 and len(counts.inside):
             _count_leaf(tree, boxes, rows.weights, space, leaf, depth, frame, misses, counts)
         elif leaf >= 0:
@@ -275,31 +277,30 @@ def _count_leaf(
 ) -> None:
     start, stop = space.frame_start[frame], space.frame_start[frame + 1]
     row, state = space.row[start * WORD : stop * WORD], 3 * space.state[depth]
-    inside, everyone = space.alive[state, start:stop], space.meets[0, start:stop]
-    counts.inside[leaf] += _mass(everyone, inside, inside, np.bool_(True), row, weights)
+    inside, nobody = space.alive[state, start:stop], space.nobody[start:stop]
+    counts.inside[leaf] += _mass(inside, nobody, nobody, row, weights)
     first, pair = boxes.slot_start[leaf], boxes.pair_start[leaf]
     one, two = space.alive[state + 1, start:stop], space.alive[state + 2, start:stop]
     for slot in range(first, boxes.slot_start[leaf + 1] if misses else first):
         meets = space.meets[tree.depth[boxes.slot_node[slot]], start:stop]
-        counts.only[slot] += _mass(one, meets, meets, np.bool_(False), row, weights)
+        counts.only[slot] += _mass(one, meets, meets, row, weights)
         for other in range(first, slot if misses == 2 else first):
             meets_other = space.meets[tree.depth[boxes.slot_node[other]], start:stop]
-            counts.both[pair] += _mass(two, meets, meets_other, np.bool_(False), row, weights)
+            counts.both[pair] += _mass(two, meets, meets_other, row, weights)
             pair += 1
 
 
 @kernel
-def _mass(alive: Ints, first: Ints, second: Ints, met: bool, row: Ints, weights: Floats) -> float:
-    """The weight of the alive rows that miss both conditions, or with `met`, that meet one."""
-    flip = np.int64(met) - 1
+def _mass(alive: Ints, first: Ints, second: Ints, row: Ints, weights: Floats) -> float:
+    """The weight of the alive rows that are in neither bitset."""
     if not len(weights):
         count = 0
         for word in range(len(alive)):
-            count += count_bits(alive[word] & ((first[word] | second[word]) ^ flip))
+            count += count_bits(alive[word] & ~(first[word] | second[word]))
         return float(count)
     total = 0.0
     for word in range(len(alive)):
-        bits = alive[word] & ((first[word] | second[word]) ^ flip)
+        bits = alive[word] & ~(first[word] | second[word])
         while bits:
             total += weights[np.uint32(row[np.uint64(word * WORD + lowest_bit(bits))])]
             bits &= bits - 1
@@ -320,33 +321,26 @@ def _spread_leaf(
     start, stop = space.frame_start[frame], space.frame_start[frame + 1]
     row, state = space.row[start * WORD : stop * WORD], 3 * space.state[depth]
     inside, one = space.alive[state, start:stop], space.alive[state + 1, start:stop]
+    nobody = space.nobody[start:stop]
     for output in range(len(spread.values)):
         value = spread.values[output, leaf]
         if value == 0:
             continue
         if not misses:
-            _add(inside, inside, np.bool_(True), row, value, spread.sums[0, output])
+            _add(inside, nobody, row, value, spread.sums[0, output])
             continue
         for slot in range(boxes.slot_start[leaf], boxes.slot_start[leaf + 1]):
             node, share = boxes.slot_node[slot], spread.shares[slot]
             sums = spread.sums[tree.feature[node], output]
-            _add(inside, inside, np.bool_(True), row, value * (share - 1), sums)
-            _add(
-                one,
-                space.meets[tree.depth[node], start:stop],
-                np.bool_(False),
-                row,
-                value * share,
-                sums,
-            )
+            _add(inside, nobody, row, value * (share - 1), sums)
+            _add(one, space.meets[tree.depth[node], start:stop], row, value * share, sums)
 
 
 @kernel
-def _add(alive: Ints, meets: Ints, met: bool, row: Ints, value: float, sums: Floats) -> None:
-    """Add to the alive rows that miss the condition, or with `met`, that meet it."""
-    flip = np.int64(met) - 1
+def _add(alive: Ints, meets: Ints, row: Ints, value: float, sums: Floats) -> None:
+    """Add to the alive rows that are not in `meets`."""
     for word in range(len(alive)):
-        bits = alive[word] & (meets[word] ^ flip)
+        bits = alive[word] & ~meets[word]
         while bits:
             sums[np.uint32(row[np.uint64(word * WORD + lowest_bit(bits))])] += value
             bits &= bits - 1

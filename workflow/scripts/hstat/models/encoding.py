@@ -51,8 +51,8 @@ class Encoding:
             features = features if rows is None else features.iloc[rows]
             if self._changes_nothing(features):
                 return features
-            values = [column.of(features[column.feature]) for column in self.columns]
-            return pd.DataFrame(dict(zip(names, values, strict=True)), copy=False)
+            by_name = {c.column: c.of(features[c.feature]) for c in self.columns}
+            return pd.DataFrame(by_name, copy=False)
         # One block, which reaches the estimator without another copy.
         matrix = np.empty((len(names), len(features if rows is None else rows)))
         for values, column in zip(matrix, self.columns, strict=True):

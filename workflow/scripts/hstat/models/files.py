@@ -14,9 +14,21 @@ from hstat.models.catalog import first_line, optional_library
 from hstat.models.model import Model, label, wrap
 
 _PICKLE_SUFFIXES = (".joblib", ".pkl", ".pickle", ".sav", ".gz", ".z", ".bz2", ".xz", ".lzma")
-# Types that skops leaves to the caller to trust, and that the supported estimators are made of.
-_TRUSTED_MODULES = ("sklearn.", "xgboost.", "lightgbm.")
-_TRUSTED_TYPES = ("numpy.dtype", "collections.OrderedDict", "collections.defaultdict")
+# Types that skops leaves to its caller to trust, and that the tree models are made of.
+_TRUSTED_TYPES = {
+    "collections.OrderedDict",
+    "functools.partial",
+    "lightgbm.basic.Booster",
+    "lightgbm.sklearn.LGBMClassifier",
+    "lightgbm.sklearn.LGBMRegressor",
+    "numpy.dtype",
+    "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
+    "sklearn.tree._tree.Tree",
+    "sklearn.utils.validation.check_array",
+    "xgboost.core.Booster",
+    "xgboost.sklearn.XGBClassifier",
+    "xgboost.sklearn.XGBRegressor",
+}
 
 
 def load_estimator(path: Path, trust_pickle: bool) -> Any:
@@ -94,15 +106,8 @@ def _load_skops(path: Path, trust_pickle: bool) -> Any:
     optional_library("skops")
     skops = optional_library("skops.io")
     types = skops.get_untrusted_types(file=path)
-    foreign = [
-        name
-        for name in types
-        if not name.startswith(_TRUSTED_MODULES) and name not in _TRUSTED_TYPES
-    ]
-    if foreign:
-        _require_trust(
-            path, trust_pickle, f"holds code from outside its library ({listed(foreign)})"
-        )
+    if foreign := sorted(set(types) - _TRUSTED_TYPES):
+        _require_trust(path, trust_pickle, f"would run {listed(foreign)} when it is used")
     return skops.load(path, trusted=types)
 
 

@@ -24,6 +24,8 @@ from hstat.models.predictor import Predictor
 # A split's `decision_type` packs these flags, and above them what counts as missing.
 _IS_CATEGORICAL, _DEFAULT_LEFT = 1, 2
 _NOTHING_MISSING, _ZERO_MISSING = 0, 1
+# It reads values of at most this size as zero.
+_ZERO = float(np.float32(1e-35))
 
 
 class LightGBMTrees(Predictor):
@@ -140,6 +142,7 @@ def _read_tree(member: dict[str, str], output: int, outputs: int) -> tuple[Nodes
     splits = len(values) - 1
     decision = _numbers(member, "decision_type")
     threshold = _numbers(member, "threshold", np.float64)
+    threshold[threshold == -_ZERO] = np.nextafter(-_ZERO, -1)
     is_categorical = decision & _IS_CATEGORICAL > 0
     missing_left = ~is_categorical & np.where(
         _missing_type(member) == _NOTHING_MISSING,

@@ -84,7 +84,7 @@ def permutation_importance(model: Model, rows: Rows, random_state: int) -> pd.Da
 
 def _used_features(model: Model) -> list[str]:
     columns, ensemble = model.encoding.columns, model.predictor.ensemble
-    used = range(len(columns))
+    used = list(range(len(columns)))
     if ensemble is not None:
         used = np.flatnonzero(np.bincount(ensemble.nodes.column[ensemble.nodes.left >= 0])).tolist()
     return list(dict.fromkeys(columns[position].feature for position in used))

@@ -31,7 +31,7 @@ class XGBoostTrees(Predictor):
         super().__init__(model)
         is_booster = isinstance(model, xgboost.Booster)
         self._booster = model if is_booster else model.get_booster()
-        # After early stopping, the estimators predict with the best iteration and a Booster with all.
+        # After early stopping, an estimator predicts by its best iteration, a Booster by all.
         if not is_booster and hasattr(model, "best_iteration") and model.booster != "gblinear":
             self._booster = self._booster[: model.best_iteration + 1]
         self._marker = np.nan if is_booster or model.missing is None else model.missing

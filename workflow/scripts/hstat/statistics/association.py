@@ -19,8 +19,8 @@ def association(X: pd.DataFrame, pairs: Sequence[Pair]) -> Floats:
     """From 0 to 1, on a sample of the rows.
 
     Two numbers: the larger of Spearman's correlation and the correlation ratio of one's ranks over
-    the other's tenths, which also sees a curve. A number and a category: that ratio over the levels.
-    Two categories: Cramér's V. The last two are corrected for chance.
+    the other's tenths, which also sees a curve. A number and a category: that ratio over the
+    levels. Two categories: Cramér's V. The last two are corrected for chance.
     """
     features, place = np.unique(np.array(pairs), return_inverse=True)
     s, t = place.reshape(-1, 2).T

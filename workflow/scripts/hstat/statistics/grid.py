@@ -66,7 +66,8 @@ def _spread(values: Floats, points: int, percentiles: Sequence[float], spacing: 
 
     def over(ordered: Floats) -> Floats:
         if spacing == "even":
-            return np.unique(np.linspace(*np.quantile(ordered, [low, high]), points))
+            first, last = np.quantile(ordered, [low, high])
+            return np.unique(np.linspace(first, last, points))
         return np.unique(np.quantile(ordered, np.linspace(low, high, points)))
 
     grid = over(np.sort(values))  # sorting first is faster than numpy's search for many quantiles

@@ -9,7 +9,7 @@ from hstat.arrays import Floats, Ints
 from hstat.models.encoding import encode_for_training
 
 _MOST_STUMPS = 2000
-_PATIENCE = 50
+_PATIENCE = 30
 _FOLDS = 5
 # With this many rows, one fold tells the best number of stumps well enough.
 _ROWS_TO_VALIDATE = 2000
@@ -18,7 +18,7 @@ _ROWS_TO_VALIDATE = 2000
 def fit_additive(
     X: pd.DataFrame, y: pd.Series, weights: Floats | None, task: str, random_state: int
 ) -> pd.DataFrame:
-    """Boosted stumps, as many as validate best: `fitted` and `residual`, or each class's probability."""
+    """Boosted stumps, as many as validate best: `fitted` and `residual`, or probabilities."""
     encoding = encode_for_training(X, np.arange(len(X)), accepts_nan=True, native_levels=0)
     matrix = encoding.apply(X).to_numpy()
     shares = np.ones(len(y)) if weights is None else weights / weights.mean()
@@ -28,7 +28,7 @@ def fit_additive(
     else:
         response, classes = pd.factorize(y, sort=True)
     kind = HistGradientBoostingRegressor if task == "regression" else HistGradientBoostingClassifier
-    stumps = kind(max_depth=1, min_samples_leaf=5, learning_rate=0.2, random_state=random_state)
+    stumps = kind(max_depth=1, min_samples_leaf=5, learning_rate=0.3, random_state=random_state)
     count = _best_count(stumps, matrix, response, shares, random_state)
     stumps.set_params(max_iter=count, early_stopping=False).fit(matrix, response, shares)
     if task == "regression":

@@ -1,4 +1,4 @@
-"""One replicate: refit the model on a simulated response or on resampled rows, and measure again."""
+"""One replicate: refit on a simulated response or on resampled rows, and measure again."""
 
 from collections.abc import Mapping
 

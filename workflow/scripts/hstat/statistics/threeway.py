@@ -1,4 +1,4 @@
-"""Three-way H: how much of a triple's joint effect its pairs and single effects leave unexplained."""
+"""Three-way H: how much of a triple's joint effect its pairs and single effects leave."""
 
 from collections.abc import Sequence
 from itertools import combinations

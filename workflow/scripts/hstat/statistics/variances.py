@@ -71,8 +71,8 @@ class Moments:
     def alone_and_plus(self, values: Floats, first: Floats, second: Floats) -> Floats:
         """Var(values) and Var(values + first + second) in one pass: shape (2, outputs)."""
         result = np.empty((2, len(values)))
-        arrays = map(np.ascontiguousarray, (values, first, second))
-        _two_variances(*arrays, self.shares, self._floor, result)
+        values, first, second = map(np.ascontiguousarray, (values, first, second))
+        _two_variances(values, first, second, self.shares, self._floor, result)
         return result
 
     def settled(self, variances: Floats) -> Floats:
