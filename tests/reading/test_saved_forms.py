@@ -9,6 +9,7 @@ import zipfile
 import numpy as np
 import pandas as pd
 import pytest
+import xlwt
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from saved_tables import as_text, as_workbook, assert_same, clean_table, preprocessed, rows_of
@@ -214,7 +215,7 @@ def test_quoted_cells_keep_separators_quotes_and_line_breaks(tmp_path, length):
 def test_a_long_regular_file_is_parsed_to_numbers_at_once(tmp_path, monkeypatch, encoding):
     monkeypatch.delattr(delimited, "_read_with_python")
     monkeypatch.delattr(numbers, "plain_numbers")
-    monkeypatch.setattr(long_files, "_BLOCK", 1000)
+    monkeypatch.setattr(long_files, "_LARGEST_BLOCK", 1000)
     table = clean_table(450)
     table["site"] = table["site"].cat.rename_categories(["北部", "南部", "西部"])
     rows = [["试验数据"], [], *with_commas(rows_of(table))]
@@ -228,7 +229,7 @@ def test_a_long_regular_file_is_parsed_to_numbers_at_once(tmp_path, monkeypatch,
 
 @pytest.mark.parametrize("row", range(440, 450))
 def test_a_line_break_in_a_cell_survives_the_end_of_a_block(tmp_path, monkeypatch, row):
-    monkeypatch.setattr(long_files, "_BLOCK", 100)
+    monkeypatch.setattr(long_files, "_LARGEST_BLOCK", 100)
     table = clean_table(450)[["dose", "y", "site"]].astype({"site": "str"})
     table.loc[row, "site"] = "see\n1,2,north"
     assert preprocessed(tmp_path, table).table["site"].tolist() == table["site"].tolist()
@@ -364,6 +365,17 @@ def test_a_sheet_is_chosen_by_name_or_position(tmp_path, sheet):
     table = clean_table()
     content = as_workbook(first=native_rows(table[:20]), second=native_rows(table))
     assert_same(preprocessed(tmp_path, content, sheet=sheet).table, table)
+
+
+def test_xls_is_read(tmp_path):
+    table = clean_table()
+    workbook, content = xlwt.Workbook(), io.BytesIO()
+    workbook.add_sheet("blank")
+    sheet = workbook.add_sheet("data")
+    for (row, column), value in np.ndenumerate(np.array(native_rows(table), object)):
+        sheet.write(row, column, value)
+    workbook.save(content)
+    assert_same(preprocessed(tmp_path, content.getvalue(), "table.xls").table, table)
 
 
 def test_ods_is_read(tmp_path):

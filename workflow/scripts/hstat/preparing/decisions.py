@@ -90,6 +90,11 @@ def remarks(preparation: pd.DataFrame) -> list[str]:
         elif decision in ("regression", "classification"):
             classes = f", {count} classes" if decision == "classification" else ""
             lines.append(f"Task: {decision} of {listed(columns)}{classes}.")
+        elif decision == "possible missing code":
+            lines.append(
+                f"Caution: {' and '.join(rows['detail'].unique())} in {listed(columns)} is read as "
+                "a number. If it means missing, list it in `missing_values`."
+            )
         elif step == "caution":
             lines.append(f"Caution ({decision}): {listed(columns)}.")
     return lines

@@ -9,6 +9,7 @@ _NEARLY = 0.98
 _SAMPLE = 5_000
 
 
+@np.errstate(all="ignore")
 def near_copies(features: dict[str, pd.Series], target: pd.Series, task: str) -> list[Note]:
     rows = np.random.default_rng(0).choice(len(target), min(len(target), _SAMPLE), replace=False)
     labelled = task == "classification"

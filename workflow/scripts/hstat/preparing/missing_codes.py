@@ -8,19 +8,28 @@ from hstat.reading.options import Note
 
 _NINES = [10**digits - 1 for digits in range(2, 8)]
 _CODES = {*_NINES, *(-nines for nines in _NINES), -9, -200, -99.9, -999.9, 999.9, -999.25, -32768}
+_NO_DATA = 3e38  # rasters mark empty cells with the largest float
 
 
 def missing_codes(columns: dict[str, pd.Series]) -> list[Note]:
-    """A caution for each usual code that lies far outside the rest of its column."""
-    notes = []
-    for name, series in columns.items():
-        if series.dtype != float:
-            continue
-        values = series.to_numpy()
-        for code in _CODES.intersection([np.fmin.reduce(values), np.fmax.reduce(values)]):
-            rest = values[values != code]
-            rest = rest[~np.isnan(rest)]
-            if len(rest) and np.abs(rest - code).min() > 2 * rest.std() > 0:
-                count = int((values == code).sum())
-                notes.append(Note("possible missing code", name, count, as_written(code)))
-    return notes
+    """Cautions for the usual codes that lie far outside the rest of some column."""
+    numeric = {name: series.to_numpy() for name, series in columns.items() if series.dtype == float}
+    extremes = [
+        (name, float(end))
+        for name, values in numeric.items()
+        for end in (np.fmin.reduce(values), np.fmax.reduce(values))
+        if end in _CODES or abs(end) > _NO_DATA
+    ]
+    codes = {code for name, code in extremes if _stands_apart(numeric[name], code)}
+    return [
+        Note("possible missing code", name, int((numeric[name] == code).sum()), as_written(code))
+        for name, code in extremes
+        if code in codes
+    ]
+
+
+def _stands_apart(values: np.ndarray, code: float) -> bool:
+    if abs(code) > _NO_DATA:
+        return True
+    rest = values[(values != code) & (np.abs(values) < _NO_DATA)]
+    return bool(len(rest) and np.abs(rest - code).min() > 2 * rest.std() > 0)

@@ -19,7 +19,10 @@ from hstat.reading.cells import MISSING_IN_NUMBERS, is_word, parse_number
 from hstat.reading.options import Options
 from hstat.reading.text import TextFile, open_bytes
 
-_BLOCK = 8 << 20
+# Arrow sets up each column anew for each block, so wide tables need large blocks.
+_BLOCK_PER_COLUMN = 64 << 10
+_LARGEST_BLOCK = 64 << 20
+_BLOCKS_TO_JOIN = 16
 
 
 def read_regular(
@@ -71,17 +74,22 @@ def _parse_blocks(
             raise pa.ArrowInvalid("A quote may be open")
         return part
 
+    blocks = _blocks(file, min(_BLOCK_PER_COLUMN * len(names), _LARGEST_BLOCK))
     parts: list[pa.Table] = []
     footnotes: list[str] = []
     pending: deque[Future[pa.Table]] = deque()
     with ThreadPoolExecutor(pa.cpu_count()) as pool:
-        for index, (block, following) in enumerate(pairwise(chain(_blocks(file), [b""]))):
+        for index, (block, following) in enumerate(pairwise(chain(blocks, [b""]))):
             if not following:
                 block, footnotes = _without_footnotes(block, file.separator)
             pending.append(pool.submit(parse, block, 0 if index else start))
             if len(pending) > pa.cpu_count():
                 parts.append(pending.popleft().result())
                 refuse_oversize(sum(map(len, parts)), len(names))
+                if (index - pa.cpu_count() + 1) % _BLOCKS_TO_JOIN == 0:
+                    # Memory freed in large pieces serves again when the columns are joined.
+                    recent = slice(-_BLOCKS_TO_JOIN, None)
+                    parts[recent] = [pa.concat_tables(parts[recent]).combine_chunks()]
         table = pa.concat_tables([*parts, *(future.result() for future in pending)])
     refuse_oversize(len(table), len(names))
     return table.columns, footnotes
@@ -100,13 +108,13 @@ def _without_footnotes(block: bytes, separator: str) -> tuple[bytes, list[str]]:
     return (block[:end], list(filter(None, footnotes))) if any(footnotes) else (block, [])
 
 
-def _blocks(file: TextFile) -> Iterator[bytes]:
+def _blocks(file: TextFile, size: int) -> Iterator[bytes]:
     """Whole lines, in UTF-8."""
     with open_bytes(file.path) as source:
         if file.encoding.startswith("utf-8"):
-            while block := source.read(_BLOCK):
+            while block := source.read(size):
                 yield block + source.readline()
         else:
             text = io.TextIOWrapper(source, file.encoding, newline="")
-            while lines := text.read(_BLOCK):
+            while lines := text.read(size):
                 yield (lines + text.readline()).encode()

@@ -158,6 +158,7 @@ def _spread(names: list[str], used: Sequence[bool]) -> list[str]:
     return names
 
 
+@np.errstate(all="ignore")
 def _ends_in_sums(columns: list[Column]) -> bool:
     """Whether the last row is a row of totals without a label."""
     numeric = [column.values.to_numpy() for column in columns if column.kind == "number"]

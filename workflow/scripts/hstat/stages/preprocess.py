@@ -101,7 +101,18 @@ def _sha256(path: Path) -> str:
 
 
 def _write_long_table(table: pa.Table, path: Path) -> None:
-    """Trying a dictionary on each column of floats would take most of the stage's time."""
-    repetitive = [field.name for field in table.schema if not pa.types.is_floating(field.type)]
+    """Compress only the columns that repeat values: on others it takes long and gains little."""
+    start = table.slice(0, 1000)
+    repetitive = [
+        name
+        for name, column in zip(start.column_names, start.columns, strict=True)
+        if not pa.types.is_floating(column.type) or 2 * len(column.unique()) < len(column)
+    ]
     with storage.atomic(path) as partial:
-        pq.write_table(table, partial, use_dictionary=repetitive, write_statistics=False)
+        pq.write_table(
+            table,
+            partial,
+            use_dictionary=repetitive,
+            compression=dict.fromkeys(repetitive, "snappy"),
+            write_statistics=False,
+        )
