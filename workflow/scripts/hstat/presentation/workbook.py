@@ -83,7 +83,7 @@ class RunWorkbook:
         top = self.run.results.pairs.head(self.run.top_k_pairs)
         notes = cautions_by_pair(self.run, top)
         if not self.run.is_tested:
-            untested = self._say("note.not_tested", sheet=self._name("notes"))
+            untested = self._say("note.not_tested")
             separator = self.run.say("list.semicolon")
             notes = [separator.join(filter(None, [note, untested])) for note in notes]
         first = [name for name in _TOP_COLUMNS if name in top]

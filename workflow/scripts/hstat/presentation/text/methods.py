@@ -97,11 +97,14 @@ def _statistics(run: Account) -> Iterator[str]:
     facts = run.facts
     yield run.say("methods.pairs.defined")
     yield run.say(f"methods.pairs.by_{facts['rank_by']}")
-    if "pairs_limited" in facts["notes"]:
-        yield run.say("methods.pairs.limited", count=facts["pair_features"], of=facts["features"])
     yield run.say(f"methods.features.{facts['feature_statistic']}")
     yield run.say("methods.total")
-    if len(run.results.triples):
+    is_limited, has_triples = "pairs_limited" in facts["notes"], len(run.results.triples) > 0
+    if facts["feature_statistic"] != "overall" and (is_limited or has_triples):
+        yield run.say("methods.features.chosen_by_overall")
+    if is_limited:
+        yield run.say("methods.pairs.limited", count=facts["pair_features"], of=facts["features"])
+    if has_triples:
         yield run.say("methods.triples", count=facts["threeway_features"])
     if facts["estimator"] == "grid":
         yield run.say("methods.pd.rest_exact", rows=_rows(run, facts["exact_rows"]))

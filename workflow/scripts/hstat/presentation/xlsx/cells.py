@@ -6,7 +6,6 @@ openpyxl and XlsxWriter both spend microseconds of Python on each cell, which is
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from numbers import Real
 from xml.sax.saxutils import escape
 
 import numpy as np
@@ -19,6 +18,8 @@ from hstat.presentation.xlsx.sheet import Sheet
 
 NUMBER_FORMATS = {
     "plain": "General",
+    # Excel needs no format for this, but LibreOffice would show 1 and 0.
+    "boolean": '"TRUE";"TRUE";"FALSE"',
     "fixed": "0.0000",
     "large": "#,##0.0",
     "scientific": "0.00E+00",
@@ -44,13 +45,17 @@ class Cells:
     strings: dict[str, int] = field(default_factory=dict)
 
     def header(self, sheet: Sheet) -> bytes:
-        styles = ["excerpt" if sheet.is_excerpt else "header"] + ["header"] * sheet.table.shape[1]
+        is_number = map(pd.api.types.is_numeric_dtype, sheet.table.dtypes)
+        styles = ["number_header" if numeric else "header" for numeric in is_number]
+        if sheet.is_excerpt:
+            styles[0] = "excerpt"
         cells = (
             f'<c r="{get_column_letter(place + 1)}1" s="{self.styles[styles[place]]}" t="s">'
             f"<v>{self._string_number(str(name), sheet)}</v></c>"
             for place, name in enumerate(sheet.table.columns)
         )
-        return f'<row r="1">{"".join(cells)}</row>'.encode()
+        opening = f'<row r="1" customHeight="1" ht="{sheet.header_height()}">'
+        return "".join([opening, *cells, "</row>"]).encode()
 
     def rows(self, sheet: Sheet, start: int, stop: int) -> pa.Buffer:
         table = sheet.table.iloc[start:stop]
@@ -59,8 +64,12 @@ class Cells:
             _joined(f'<c r="{get_column_letter(place)}', numbers, *self._column(values, sheet))
             for place, (_, values) in enumerate(table.items(), start=1)
         ]
+        opening = ['<row r="', numbers]
+        if not sheet.is_data:
+            heights = pa.array(sheet.row_heights(table)).cast(pa.string())
+            opening += ['" customHeight="1" ht="', heights]
         rows = pc.binary_join_element_wise(
-            '<row r="', numbers, '">', *columns, "</row>", "", null_handling="skip"
+            *opening, '">', *columns, "</row>", "", null_handling="skip"
         )
         # Arrow keeps an array's strings end to end, which is the XML itself.
         return rows.buffers()[2][: pc.sum(pc.binary_length(rows)).as_py()]
@@ -81,7 +90,7 @@ class Cells:
             array = array.dictionary_decode()
         kind = array.type
         if pa.types.is_boolean(kind):
-            return self._cells("plain", array.cast(pa.int8()), ' t="b"')
+            return self._cells("boolean", array.cast(pa.int8()), ' t="b"')
         if pa.types.is_floating(kind) or pa.types.is_integer(kind) or pa.types.is_decimal(kind):
             return self._numbers(array, sheet)
         if pa.types.is_date(kind) or (pa.types.is_timestamp(kind) and kind.tz is None):
@@ -89,10 +98,11 @@ class Cells:
         return self._texts(array, sheet)
 
     def _mixed(self, values: pd.Series, sheet: Sheet) -> Sequence[pa.Array | str]:
-        is_number = values.map(lambda value: isinstance(value, Real) and type(value) is not bool)
+        is_number = values.map(_fits_as_number).astype(bool)
         numbers = values.where(is_number).astype("float64")
         texts = values.mask(is_number).astype("str")
-        return [pc.coalesce(*(_joined(*self._column(part, sheet)) for part in (numbers, texts)))]
+        aligned_with_text = self._cells("text", pa.array(numbers, from_pandas=True))
+        return [pc.coalesce(_joined(*aligned_with_text), _joined(*self._column(texts, sheet)))]
 
     def _numbers(self, array: pa.Array, sheet: Sheet) -> Sequence[pa.Array | str]:
         size = np.abs(array.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False))
@@ -138,7 +148,7 @@ class Cells:
             array = pa.array(texts, pa.string())
         coded = array.dictionary_encode()
         numbers = [self._string_number(text, sheet) for text in coded.dictionary.to_pylist()]
-        style = "plain" if sheet.is_data else "wrapped"
+        style = "text" if sheet.is_data else "wrapped"
         return self._cells(style, pa.array(numbers, pa.int64()).take(coded.indices), ' t="s"')
 
     def _cells(self, style: str, values: pa.Array, kind: str = "") -> Sequence[pa.Array | str]:
@@ -148,6 +158,10 @@ class Cells:
         if len(text) > MAX_CELL_LENGTH // 2:
             text = _within_limit(text, sheet.cut_mark)
         return self.strings.setdefault(text, len(self.strings))
+
+
+def _fits_as_number(value: object) -> bool:
+    return isinstance(value, int | float) and type(value) is not bool and abs(value) < _EXCEL_DIGITS
 
 
 def _joined(*pieces: pa.Array | str) -> pa.Array:

@@ -27,7 +27,8 @@ from hstat.storage import atomic
 _CELLS_AT_ONCE = 2_000_000
 # A sheet this large may pass the 2 GiB of a plain zip entry.
 _ZIP64_CELLS = 20_000_000
-_AMBER = "FFE699"
+_BLUE, _AMBER = "DDE7F0", "FFE699"
+_HEADER_COLOURS = {"header": _BLUE, "number_header": _BLUE, "excerpt": _AMBER}
 # What a package needs in order to have shared strings: the part, its last tag, and the new entry.
 _STRING_ENTRIES = {
     ARC_CONTENT_TYPES: (
@@ -74,7 +75,7 @@ def _extent(sheet: Sheet) -> str:
 def _lay_out(page: Worksheet, sheet: Sheet) -> None:
     page.freeze_panes = "A2"
     page.auto_filter.ref = _extent(sheet)
-    for place, width in enumerate(sheet.widths(), start=1):
+    for place, width in enumerate(sheet.widths, start=1):
         page.column_dimensions[get_column_letter(place)].width = width
     page.page_setup.orientation = "landscape"
     if not sheet.is_data:
@@ -86,11 +87,15 @@ def _lay_out(page: Worksheet, sheet: Sheet) -> None:
 
 def _register_styles(page: Worksheet) -> dict[str, int]:
     """Asking a loose cell for its style's number adds that style to the workbook."""
-    samples = {name: Cell(page) for name in (*NUMBER_FORMATS, "wrapped", "header", "excerpt")}
-    for name, sample in samples.items():
-        sample.number_format = NUMBER_FORMATS.get(name, "General")
-        sample.alignment = Alignment(vertical="top", wrap_text=name not in NUMBER_FORMATS)
-    for name, colour in (("header", "DDE7F0"), ("excerpt", _AMBER)):
+    samples = {name: Cell(page) for name in (*NUMBER_FORMATS, "text", "wrapped", *_HEADER_COLOURS)}
+    for name, number_format in NUMBER_FORMATS.items():
+        samples[name].number_format = number_format
+        samples[name].alignment = Alignment("right", "top", indent=1)
+    for name in ("text", "wrapped", "header", "excerpt"):
+        samples[name].alignment = Alignment("left", "top", wrap_text=name != "text")
+    # The indent keeps it clear of the filter button.
+    samples["number_header"].alignment = Alignment("right", "top", wrap_text=True, indent=2)
+    for name, colour in _HEADER_COLOURS.items():
         samples[name].font = Font(name="Calibri", size=11, bold=True)
         samples[name].fill = PatternFill("solid", fgColor=colour)
     return {name: sample.style_id for name, sample in samples.items()}
