@@ -62,7 +62,11 @@ def test_any_name_fits_its_room(name, room, lines):
 
 def test_a_name_with_enough_lines_loses_nothing():
     name = "Blast Furnace Slag (component 2)(kg in a m^3 mixture)"
-    assert text.fit(name, 1.3, 7, lines=3).replace("\n", " ") == name
+    assert text.fit(name, 1.3, 7, lines=3).split("\n") == [
+        "Blast Furnace Slag",
+        "(component 2)",
+        "(kg in a m^3 mixture)",
+    ]
 
 
 @quick
@@ -104,3 +108,18 @@ def test_file_names_stay_readable():
 )
 def test_tick_labels_are_complete_in_any_unit(ticks, labels):
     assert numbers.tick_labels(ticks) == labels
+
+
+@quick
+@given(st.floats(-1e13, 1e13), st.floats(-9, 1), st.floats(0.5, 4), st.sampled_from("xy"))
+def test_every_tick_label_says_where_its_tick_is(low, power, inches, direction):
+    length = max(abs(low), 1e-12) * 10**power
+    ticks = numbers.spaced_ticks(low, low + length, inches, 7, direction)
+    said = [float(label.replace("−", "-")) for label in numbers.tick_labels(ticks)]
+    assert len(ticks) >= 1
+    assert low <= ticks.min() <= ticks.max() <= low + length
+    np.testing.assert_allclose(said, ticks, rtol=0, atol=length / 100)
+
+
+def test_only_a_true_zero_is_labelled_zero():
+    assert numbers.amounts([0.5, 0.0001, 0]) == ["0.500", "0.000", "0"]

@@ -20,11 +20,13 @@ def grid_points(table: pd.DataFrame, side: str = "") -> pd.DataFrame:
 
 
 def cell_edges(values: np.ndarray) -> np.ndarray:
-    """Cut halfway between ascending values. The outer cells reach as far out as in."""
+    """Cut halfway between ascending values. The outer cells end at most half a mean step out."""
     if len(values) == 1:
         return values[0] + np.array([-0.5, 0.5]) * max(1.0, abs(values[0]) / 10)
     middles = (values[:-1] + values[1:]) / 2
-    return np.concatenate([[2 * values[0] - middles[0]], middles, [2 * values[-1] - middles[-1]]])
+    steps = np.diff(values)
+    below, above = np.minimum(steps[[0, -1]], steps.mean()) / 2
+    return np.concatenate([[values[0] - below], middles, [values[-1] + above]])
 
 
 def with_row_counts(table: pd.DataFrame, X: pd.DataFrame) -> pd.DataFrame:

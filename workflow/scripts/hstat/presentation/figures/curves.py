@@ -1,6 +1,7 @@
 """Curves along one feature: PD, ALE, ICE, and slices of a surface."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -71,7 +72,7 @@ def draw_ice(
     alpha = float(np.clip(6 / np.sqrt(len(values)), 0.1, 0.8))
     paths = np.stack(np.broadcast_arrays(ruler.positions, values), axis=-1)
     joined = ruler.joined or len(ruler.points)
-    thin = {"colors": colours, "linewidths": 0.5, "alpha": alpha}
+    thin: dict[str, Any] = {"colors": colours, "linewidths": 0.5, "alpha": alpha}
     ax.add_collection(LineCollection(list(paths[:, :joined]), **thin), autolim=False)
     if joined < len(ruler.points):
         reach = np.array([[-0.25, 0], [0.25, 0]]) * np.diff(ruler.edges)[-1]
@@ -95,7 +96,7 @@ def draw_slices(ax: Axes, surface: pd.DataFrame, language: str) -> None:
     _set_heights(ax, numbers.span(values), above_histogram=False)
     lines = _draw_lines(ax, ruler, values, colours)
     labels = point_labels(points[across].loc[chosen], language)
-    entries = list(zip(lines, labels, strict=True))
+    entries: panel.LegendEntries = list(zip(lines, labels, strict=True))
     panel.add_legend(ax, entries, surface[f"feature{across}"].iloc[0])
 
 
@@ -118,36 +119,36 @@ def _draw_lines(ax: Axes, ruler: Ruler, curves: np.ndarray, colours: Sequence) -
     joined, widths = ruler.joined, np.diff(ruler.edges)
     handles = []
     for number, (values, colour) in enumerate(zip(curves, colours, strict=False)):
-        marker = style.MARKERS[number]
+        marker, dash = style.MARKERS[number], style.DASHES[number % len(style.DASHES)]
         shift = (number - (len(curves) - 1) / 2) * min(0.15, 0.6 / len(curves))
-        apart = (ruler.positions + shift * widths)[joined:]
-        (handle,) = ax.plot(apart, values[joined:], marker, color=colour)
         if joined:
-            (handle,) = ax.plot(
-                ruler.positions[:joined],
-                values[:joined],
-                color=colour,
-                linestyle=style.DASHES[number % len(style.DASHES)],
-                marker=marker if joined <= _MARKED_POINTS else "",
-            )
-        handles.append(handle)
+            marks = marker if joined <= _MARKED_POINTS else ""
+            ax.plot(ruler.positions[:joined], values[:joined], marks, ls=dash, color=colour)
+        if joined < len(values):
+            apart = (ruler.positions + shift * widths)[joined:]
+            ax.plot(apart, values[joined:], marker, color=colour)
+        handles.append(Line2D([], [], color=colour, marker=marker, linestyle=dash))
     return handles
 
 
 def _draw_histogram(ax: Axes, ruler: Ruler, rows: np.ndarray) -> None:
-    density = rows / np.diff(ruler.edges)
-    if not density.any():
+    """A bar at each point, as high as its count. On a grid of quantiles that makes a rug."""
+    if not rows.any():
         return
-    tops = _HISTOGRAM_HEIGHT * density / density.max()
-    gaps = np.diff(ruler.edges) * np.where(np.arange(len(rows)) < ruler.joined, 0, 0.15)
+    # A single row still shows.
+    tops = _HISTOGRAM_HEIGHT * np.maximum(rows / rows.max(), 0.1 * (rows > 0))
+    length = ruler.edges[-1] - ruler.edges[0]
+    reach = np.clip(0.35 * np.diff(ruler.edges).min(), 0.008 * length, 0.08 * length)
     bars = [
-        [(left, 0), (left, top), (right, top), (right, 0)]
-        for left, right, top in zip(
-            ruler.edges[:-1] + gaps, ruler.edges[1:] - gaps, tops, strict=True
-        )
+        [(at - reach, 0), (at - reach, top), (at + reach, top), (at + reach, 0)]
+        for at, top in zip(ruler.positions, tops, strict=True)
     ]
     histogram = PolyCollection(
-        bars, facecolors=style.PALE, linewidths=0, transform=ax.get_xaxis_transform(), zorder=0
+        bars,
+        facecolors=style.LIGHT_GREY,
+        linewidths=0,
+        transform=ax.get_xaxis_transform(),
+        zorder=0,
     )
     ax.add_collection(histogram, autolim=False)
 

@@ -44,7 +44,8 @@ def top_surfaces(
     statistic = tell.facts["rank_by"]
     amounts = numbers.amounts(pairs[statistic].to_numpy())
     classes = [table["output"].iloc[0] for table in tables]
-    sheet, legend = Sheet(), {}
+    sheet = Sheet()
+    legend: panel.LegendEntries = []
     for row, (rank, table) in enumerate(zip(pairs["rank"], tables, strict=True)):
         symbol = tell(f"symbol_{statistic}")
         titles = {
@@ -53,9 +54,8 @@ def top_surfaces(
         }
         for column, (effect, title) in enumerate(titles.items()):
             ax = sheet.add_panel(row, column, *_LARGE)
-            legend |= _by_label(surfaces.draw_surface(ax, table, effect, tell.language))
+            legend = surfaces.draw_surface(ax, table, effect, tell.language) or legend
             panel.set_title(ax, title, table, tell.language)
-        ax.tick_params(labelleft=False)
         ax.set_ylabel("")
     notes = [
         tell.background_note(),
@@ -63,7 +63,7 @@ def top_surfaces(
         tell.note("no_data", legend),
     ]
     counts = {"shown": len(pairs), "pairs": total}
-    return tell.finish("top_surfaces", sheet, list(legend.values()), notes, **counts)
+    return tell.finish("top_surfaces", sheet, legend, notes, **counts)
 
 
 def feature_effects(
@@ -77,9 +77,20 @@ def feature_effects(
     """PD beside ALE, above one row of ICE for each output that `ice` holds."""
     sheet = Sheet()
     outputs = curves.liveliest_outputs(pd1d, "pd")
-    for column, (effect, table) in enumerate({"pd": pd1d, "ale": _like(pd1d, ale)}.items()):
+    effects = {"pd": pd1d, "ale": _cropped(pd1d, ale)}
+    spans = np.array(
+        [
+            numbers.span(table[effect][table["output"].isin(outputs)].to_numpy())
+            for effect, table in effects.items()
+        ]
+    )
+    # The same height means the same change in both panels.
+    limits = spans.mean(axis=1, keepdims=True) + np.diff(spans).max() * np.array([-0.5, 0.5])
+    for column, (effect, table) in enumerate(effects.items()):
         ax = _add_curve_panel(sheet, 0, column, effect, tell)
-        legend = curves.draw_curves(ax, table, effect, outputs, tell.language)
+        legend = curves.draw_curves(
+            ax, table, effect, outputs, tell.language, tuple(limits[column])
+        )
     classes = list(ice["output"].unique())
     # Levels are chosen by their rows, so that all panels show the same ones.
     ice = ice.merge(pd1d[["output", "point", "rows"]])
@@ -107,19 +118,20 @@ def pair_effects(
     surface: pd.DataFrame, ale: pd.DataFrame, rank: int, tell: Narrator, ale_rows: int
 ) -> Drawing:
     """Four views of one output's surface."""
-    sheet, legend = Sheet(), {}
+    sheet = Sheet()
+    legend: panel.LegendEntries = []
     for place, effect, table in (
         ((0, 0), "pd", surface),
         ((0, 1), "interaction", surface),
-        ((1, 1), "ale", _like(surface, ale)),
+        ((1, 1), "ale", _cropped(surface, ale)),
     ):
         ax = sheet.add_panel(*place, *_LARGE)
-        legend |= _by_label(surfaces.draw_surface(ax, table, effect, tell.language))
+        legend = surfaces.draw_surface(ax, table, effect, tell.language, surface) or legend
     curves.draw_slices(_add_curve_panel(sheet, 1, 0, "pd", tell), surface, tell.language)
     notes = [tell.background_note(), tell.note("ale", rows=ale_rows), tell.note("no_data", legend)]
     names = {name: surface[name].iloc[0] for name in ("feature_1", "feature_2")}
     tell = tell.for_class(surface["output"].iloc[0])
-    return tell.finish("pair_effects", sheet, list(legend.values()), notes, rank=rank, **names)
+    return tell.finish("pair_effects", sheet, legend, notes, rank=rank, **names)
 
 
 def _add_curve_panel(sheet: Sheet, row: int, column: int, effect: str, tell: Narrator) -> Axes:
@@ -128,16 +140,12 @@ def _add_curve_panel(sheet: Sheet, row: int, column: int, effect: str, tell: Nar
     return ax
 
 
-def _by_label(entries: panel.LegendEntries) -> dict:
-    return {entry[1]: entry for entry in entries}
-
-
 def _curve_legend(classes: panel.LegendEntries, tell: Narrator) -> panel.LegendEntries:
-    histogram = (Patch(color=style.PALE, linewidth=0), tell("histogram"))
+    histogram = (Patch(color=style.LIGHT_GREY, linewidth=0), tell("histogram"))
     return [*classes, histogram] if tell.per_class else [histogram]
 
 
-def _like(grid: pd.DataFrame, ale: pd.DataFrame) -> pd.DataFrame:
+def _cropped(grid: pd.DataFrame, ale: pd.DataFrame) -> pd.DataFrame:
     """ALE over about the range of the PD's grid. It reaches the data's extremes, and one outlier
     would squeeze the rest of it into a corner."""
     for side in sides(grid):

@@ -40,7 +40,10 @@ def draw_network(ax: Axes, links: pd.DataFrame, statistic: str, language: str) -
     lines = int(np.clip(slot / text.line_height(size) - 0.2, 1, 3))
     labels = text.fit_all(nodes, _NAME_SHARE * width, size, lines)
     margin = max(text.width(label, size) for label in labels) + 0.16
-    places = _ring(len(nodes)) * [min(width / 2 - margin, 0.6 * height), height / 2 - slot / 2]
+    ring = _ring(len(nodes))
+    tallest = max(label.count("\n") + 1 for label in labels) * text.line_height(size)
+    half_height = (height - tallest - 0.1) / 2 / max(ring[:, 1].max(), 0.5)
+    places = ring * [min(width / 2 - margin, half_height), half_height]
 
     drawn = links[links[statistic] > 0].sort_values(statistic)
     at = dict(zip(nodes, places, strict=True))
@@ -49,10 +52,13 @@ def draw_network(ax: Axes, links: pd.DataFrame, statistic: str, language: str) -
     ax.add_collection(
         LineCollection(arcs, colors=colours.to_rgba(values), linewidths=0.4 + 4.5 * values / top)
     )
-    ax.scatter(*places.T, s=34, color=style.ORANGE, edgecolors=style.DARK, linewidths=0.5, zorder=3)
+    ax.plot(*places.T, "o", color=style.ORANGE, ms=6, mec=style.DARK, mew=0.5, zorder=3)
     for (x, y), label in zip(places, labels, strict=True):
         side = "left" if x > 0 else "right"
         ax.text(x + np.copysign(0.1, x), y, label, size=size, ha=side, va="center", **text.plain())
+    if drawn.empty:
+        nothing = say(language, "note.no_interaction")
+        ax.text(0, height / 4, nothing, size=size, ha="center", **text.plain())
     ax.set(xlim=(-width / 2, width / 2), ylim=(-height / 2, height / 2))
     ax.set_axis_off()
 
@@ -78,4 +84,6 @@ def _ring(count: int) -> np.ndarray:
 def _arc(start: np.ndarray, end: np.ndarray) -> np.ndarray:
     """A curve that bends towards the centre, away from the nodes in between."""
     t = np.linspace(0, 1, 30)[:, None]
-    return (1 - t) ** 2 * start + 2 * t * (1 - t) * 0.15 * (start + end) + t**2 * end
+    middle = (start + end) / 2
+    nearness = np.linalg.norm(middle) / (np.linalg.norm([start, end], axis=1).mean())
+    return (1 - t) ** 2 * start + 2 * t * (1 - t) * 0.8 * nearness**4 * middle + t**2 * end

@@ -19,7 +19,7 @@ def tick_labels(ticks: Sequence[float] | np.ndarray) -> list[str]:
         return ["0"] * len(values)
     largest = np.abs(values).max()
     gaps = np.diff(np.unique(values))
-    tolerance = (gaps.min() if len(gaps) else largest) / 200
+    tolerance = gaps.min() / 200 if len(gaps) else ROUNDING * largest
     values = np.where(np.abs(values) < ROUNDING * largest, 0.0, values)
     kind = "f" if 1e-3 <= largest < 1e6 else "e"
     for digits in range(17):
@@ -35,7 +35,8 @@ def amounts(values: Sequence[float] | np.ndarray, digits: int = 3) -> list[str]:
     if not 1e-3 <= largest < 1e6:
         return [_tidy(f"{value:.{digits - 1}e}") for value in values]
     decimals = max(digits - 1 - int(np.floor(np.log10(largest))), 0)
-    return [_tidy(f"{value:.{decimals}f}") for value in values]
+    # Only a true zero is "0": a small amount keeps its decimals.
+    return [f"{value:z.{decimals}f}".replace("-", "−") if value else "0" for value in values]
 
 
 def _tidy(label: str) -> str:
@@ -60,21 +61,26 @@ def number_ticks(axis: Axis, steps: int = 5) -> None:
 
 
 def spaced_ticks(
-    low: float, high: float, inches: float, size: float, *, whole: bool = False
+    low: float, high: float, inches: float, size: float, direction: str, *, whole: bool = False
 ) -> np.ndarray:
-    """Round numbers from `low` to `high`, as many as fit side by side in `inches`."""
+    """Round numbers from `low` to `high`, as many as fit along an axis of `inches`."""
     for steps in range(6, 0, -1):
         locator = MaxNLocator(steps, steps=[1, 2, 2.5, 5, 10], integer=whole)
         ticks = np.asarray(locator.tick_values(low, high))
         ticks = ticks[(ticks >= low) & (ticks <= high)]
-        if have_room(ticks, inches / (high - low), size):
+        if have_room(ticks, inches / (high - low), size, direction):
             return ticks
-    return ticks[:1]
+    # Long labels: the ends lie further apart than any two round numbers.
+    digits = 1 - int(np.floor(np.log10(high - low)))
+    ends = np.round(low + np.array([0.06, 0.94]) * (high - low), digits)
+    return ends if have_room(ends, inches / (high - low), size, direction) else ends[:1]
 
 
-def have_room(ticks: np.ndarray, inches_per_unit: float, size: float) -> bool:
-    widest = max((text.width(label, size) for label in tick_labels(ticks)), default=0)
-    return bool(np.all(np.diff(ticks) * inches_per_unit > widest + 0.07))
+def have_room(ticks: np.ndarray, inches_per_unit: float, size: float, direction: str) -> bool:
+    needed = text.line_height(size)
+    if direction == "x":
+        needed = max((text.width(label, size) for label in tick_labels(ticks)), default=0)
+    return bool(np.all(np.diff(ticks) * inches_per_unit > needed + 0.07))
 
 
 def span(values: np.ndarray) -> tuple[float, float]:

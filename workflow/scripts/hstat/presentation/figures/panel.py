@@ -89,7 +89,7 @@ def add_legend(ax: Axes, entries: LegendEntries, title: str = "") -> None:
         title_fontsize=size,
         alignment="left",
         frameon=_is_subplot(ax),
-        handlelength=1.6,
+        handlelength=2.4,
         **place,
     )
     make_plain(legend)

@@ -1,6 +1,7 @@
 """The H statistics: a heatmap, and bars for pairs and for features."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -51,15 +52,15 @@ def draw_heatmap(ax: Axes, pairs: pd.DataFrame, statistic: str, language: str) -
     size = _name_rows(ax, list(features), cell)
     labels = [label.get_text() for label in ax.get_yticklabels()]
     upright = all(text.width(label, size) < cell - 0.04 for label in labels)
-    turned = {} if upright else {"rotation": 90, "ma": "right"}
+    turned: dict[str, Any] = {} if upright else {"rotation": 90, "ma": "right"}
     ax.set_xticks(range(len(features)), labels, fontsize=size, **turned, **text.plain())
 
     amounts = numbers.amounts(pairs[statistic].to_numpy())
     if max(text.width(amount, 0.85 * size) for amount in amounts) < cell - 0.05:
         for one, other, amount in zip(first, second, amounts, strict=True):
             ink = "white" if norm(matrix[one, other]) > 0.6 else style.DARK
-            at = sorted((one, other))
-            ax.text(*at, amount, size=0.85 * size, color=ink, ha="center", va="center_baseline")
+            x, y = sorted((one, other))
+            ax.text(x, y, amount, size=0.85 * size, color=ink, ha="center", va="center_baseline")
 
 
 def draw_top_pairs(
@@ -106,7 +107,7 @@ def draw_partners(ax: Axes, partners: pd.DataFrame, language: str) -> panel.Lege
     names = _fit_names(partners["partner"].fillna("–"), slot, size, 0.8 * _NAME_EMS)
     for place, name in enumerate(names):
         label = f"× {name}".replace("\n", "\n    ") if found[place] else name
-        at = {"xycoords": ax.get_yaxis_transform(), "textcoords": "offset points"}
+        at: dict[str, Any] = {"xycoords": ax.get_yaxis_transform(), "textcoords": "offset points"}
         ax.annotate(label, (1, place), (3, 0), size=size, va="center", **at, **text.plain())
     panel.set_label(ax, "x", say(language, "statistic_partner"))
     return legend
@@ -132,7 +133,7 @@ def _draw_bars(
         at = end + 0.04 * right / width
         ax.text(at, place, note, size=size, color=style.DARK, va="center", **text.plain())
     ax.set(xlim=(0, right), ylim=(len(values) - 0.45, -0.55))
-    ticks = numbers.spaced_ticks(0, right, width, text.font_size("xtick.labelsize"))
+    ticks = numbers.spaced_ticks(0, right, width, text.font_size("xtick.labelsize"), "x")
     ax.set_xticks(ticks, numbers.tick_labels(ticks))
     ax.tick_params(axis="y", length=0, pad=4)
     if not pale.any():

@@ -28,17 +28,28 @@ class Ruler:
         return table.set_index("point")[column].reindex(self.points).to_numpy(dtype=float)
 
 
-def lay_along(ax: Axes, direction: str, table: pd.DataFrame, side: str, language: str) -> Ruler:
-    """Set the limits, ticks and label of the x or the y axis for one feature of the table."""
+def lay_along(
+    ax: Axes,
+    direction: str,
+    table: pd.DataFrame,
+    side: str,
+    language: str,
+    like: pd.DataFrame | None = None,
+) -> Ruler:
+    """Set the limits, ticks and label of the x or the y axis for one feature of the table.
+
+    Of too many levels, those stay that have the most `rows`, in the table or else in `like`.
+    """
+    like = table if like is None else like
     points = grid_points(table, side)
     if points["level"].notna().any():
-        ruler = _lay_levels(ax, direction, points, _frequencies(table, side), language)
+        ruler = _lay_levels(ax, direction, points, _frequencies(points, like, side), language)
     else:
         ruler = _lay_numbers(ax, direction, points, language)
     (ax.set_ylim if direction == "y" else ax.set_xlim)(ruler.edges[0], ruler.edges[-1])
     note = ""
     if len(ruler.points) < len(points):
-        key = "commonest_levels" if "rows" in table else "first_levels"
+        key = "commonest_levels" if "rows" in like else "first_levels"
         note = say(language, key, shown=len(ruler.points), total=len(points))
     panel.set_label(ax, direction, table[f"feature{side}"].iloc[0], note)
     return ruler
@@ -57,26 +68,31 @@ def point_labels(points: pd.DataFrame, language: str) -> pd.Series:
     return labels
 
 
-def _frequencies(table: pd.DataFrame, side: str) -> pd.Series | None:
-    return table.groupby(f"point{side}")["rows"].sum() if "rows" in table else None
+def _frequencies(points: pd.DataFrame, table: pd.DataFrame, side: str) -> pd.Series:
+    if "rows" not in table:
+        return pd.Series(0, points.index)
+    rows = table.groupby(f"level{side}", dropna=False)["rows"].sum()
+    return points["level"].map(rows).fillna(0)
 
 
 def _lay_levels(
-    ax: Axes, direction: str, points: pd.DataFrame, frequencies: pd.Series | None, language: str
+    ax: Axes, direction: str, points: pd.DataFrame, frequencies: pd.Series, language: str
 ) -> Ruler:
     length = panel.inches(ax)[direction == "y"]
     size = text.font_size(f"{direction}tick.labelsize")
     most = max(int(length / text.line_height(0.8 * size)), 2)
     if len(points) > most:
-        kept = points.index[:most] if frequencies is None else frequencies.nlargest(most).index
-        points = points.loc[sorted(kept)]
+        points = points.loc[sorted(frequencies.nlargest(most).index)]
     slot = length / len(points)
     size = min(size, slot / text.line_height(1))
     names = point_labels(points, language)
     words = [word for name in names for word in text.printable(name).split(" ")]
-    upright = direction == "x" and all(text.width(word, size) < slot - 0.03 for word in words)
+    room = 0.85 * slot
+    upright_size = min(size, 0.999 * room / (max(text.width(word, 1) for word in words) or 1))
+    upright = direction == "x" and upright_size >= 0.8 * size
     if upright:
-        labels = text.fit_all(names, slot - 0.03, size, lines=4)
+        size = upright_size
+        labels = text.fit_all(names, room, size, lines=4)
     else:
         lines = min(int(slot / text.line_height(size) - 0.3), 3)
         labels = text.fit_all(names, _LEVEL_LABEL_EMS * size / 72, size, max(lines, 1))
@@ -102,9 +118,11 @@ def _lay_numbers(ax: Axes, direction: str, points: pd.DataFrame, language: str) 
     per_unit = (length - room) / (edges[-1] - edges[0])
 
     ticks = values
-    if len(values) > 5 or not numbers.have_room(values, per_unit, size):
+    if len(values) > 5 or not numbers.have_room(values, per_unit, size, direction):
         whole = bool(np.all(values % 1 == 0))
-        ticks = numbers.spaced_ticks(edges[0], edges[-1], length - room, size, whole=whole)
+        ticks = numbers.spaced_ticks(
+            edges[0], edges[-1], length - room, size, direction, whole=whole
+        )
     labels = numbers.tick_labels(ticks)
     positions = values
     if len(missing):

@@ -11,6 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg, RendererAgg
 from matplotlib.figure import Figure
 from matplotlib.text import Text
+from matplotlib.transforms import BboxTransformTo, ScaledTranslation
 
 from hstat.presentation.figures import panel, style, text
 
@@ -53,7 +54,7 @@ class Sheet:
         reach = np.array([self._reach(ax) for ax in self._cells])
         lefts, width = _line_up(columns, reach[:, 0], reach[:, 2])
         bottoms, height = _line_up(-rows, reach[:, 1], reach[:, 3])
-        boxes = {
+        boxes: dict[Axes, tuple[float, ...]] = {
             ax: (left, bottom, *panel.inches(ax))
             for ax, left, bottom in zip(self._cells, lefts, bottoms, strict=True)
         }
@@ -64,14 +65,14 @@ class Sheet:
         extras = [*ax.texts, *ax.child_axes, *filter(None, [ax.get_legend()])]
         box = ax.get_tightbbox(self._renderer, bbox_extra_artists=extras)
         assert box is not None
-        return box.extents * [-1, -1, 1, 1] / style.DPI
+        return np.array([-box.x0, -box.y0, box.x1, box.y1]) / style.DPI
 
     def _write_heading(
         self, title: str, subtitle: str, entries: panel.LegendEntries, width: float
     ) -> float:
         """Write from the top of the page down, and return the height used."""
-        from_top = self.figure.dpi_scale_trans + mpl.transforms.ScaledTranslation(
-            0, 1, self.figure.transFigure
+        from_top = self.figure.dpi_scale_trans + ScaledTranslation(
+            0, 1, BboxTransformTo(self.figure.bbox)
         )
         used = 0.0
         for words, setting in ((title, "figure.titlesize"), (subtitle, "font.size")):
@@ -88,8 +89,8 @@ class Sheet:
             used += line.get_window_extent(self._renderer).height / style.DPI + 0.04
         if entries:
             size = text.font_size("legend.fontsize")
-            labels = text.fit_all([label for _, label in entries], width - 0.5, size)
-            widest = max(text.width(label, size) for label in labels) + 0.45
+            labels = text.fit_all([label for _, label in entries], width - 0.55, size)
+            widest = max(text.width(label, size) for label in labels) + 0.5
             legend = self.figure.legend(
                 [handle for handle, _ in entries],
                 labels,
@@ -99,6 +100,7 @@ class Sheet:
                 bbox_transform=from_top,
                 borderaxespad=0,
                 columnspacing=1.2,
+                handlelength=2.4,
                 frameon=False,
             )
             panel.make_plain(legend)

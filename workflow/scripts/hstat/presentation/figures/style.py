@@ -4,6 +4,7 @@ from contextlib import AbstractContextManager
 from typing import Any
 
 from matplotlib import style
+from matplotlib.typing import LineStyleType
 
 DPI = 300
 
@@ -13,10 +14,11 @@ LIGHT_BLUE = "#9CCDEB"
 ORANGE = "#E69F00"
 DISTINCT = (BLUE, "#D55E00", "#009E73", "#CC79A7", ORANGE, "#56B4E9", "#000000")
 # Dashes and markers keep the curves apart in grey print too.
-DASHES = ("-", "--", "-.", ":")
+DASHES: tuple[LineStyleType, ...] = ("-", "--", "-.", ":")
 MARKERS = "osD^vPX"
 DARK = "#222222"
 GREY = "#999999"
+LIGHT_GREY = "#C4C4C4"
 PALE = "#DDDDDD"
 
 AMOUNT = "Blues"

@@ -17,12 +17,9 @@ from hstat.statistics.cells import grid_points
 
 # More cells than this become an image inside a PDF or an SVG, which stays small that way.
 _MOST_VECTOR_CELLS = 5000
-_NO_DATA: dict[str, Any] = {
-    "facecolor": (1, 1, 1, 0.25),
-    "hatch": "//////",
-    "hatchcolor": "#707070",
-    "linewidth": 0,
-}
+_NO_DATA: dict[str, Any] = {"fill": False, "hatch": "//////", "linewidth": 0}
+_HATCH_ON_LIGHT = "#555555"
+_LUMINANCE = [0.3, 0.59, 0.11, 0]
 
 
 def with_interaction(surface: pd.DataFrame, curves: pd.DataFrame) -> pd.DataFrame:
@@ -48,10 +45,15 @@ def with_interaction(surface: pd.DataFrame, curves: pd.DataFrame) -> pd.DataFram
     return surface.assign(interaction=rest)
 
 
-def draw_surface(ax: Axes, table: pd.DataFrame, column: str, language: str) -> panel.LegendEntries:
-    """One output's surface. Cells whose `rows` is zero are hatched. Returns the legend."""
-    x = lay_along(ax, "x", table, "_1", language)
-    y = lay_along(ax, "y", table, "_2", language)
+def draw_surface(
+    ax: Axes, table: pd.DataFrame, column: str, language: str, like: pd.DataFrame | None = None
+) -> panel.LegendEntries:
+    """One output's surface. Cells whose `rows` is zero are hatched. Returns the legend.
+
+    `like` is another surface of the pair, whose choice of levels this one follows.
+    """
+    x = lay_along(ax, "x", table, "_1", language, like)
+    y = lay_along(ax, "y", table, "_2", language, like)
     values = _matrix(table, column, x, y)
     if column == "pd":
         colours, norm = style.LEVEL, Normalize(*numbers.span(values))
@@ -75,8 +77,10 @@ def draw_surface(ax: Axes, table: pd.DataFrame, column: str, language: str) -> p
     panel.add_colour_bar(ax, mesh, label)
     if "rows" not in table or not (empty := _matrix(table, "rows", x, y) == 0).any():
         return []
-    _hatch(ax, x, y, empty)
-    return [(Patch(**_NO_DATA), say(language, "no_data"))]
+    is_dark = mesh.to_rgba(values) @ _LUMINANCE < 0.5
+    _hatch(ax, x, y, empty & is_dark, "white")
+    _hatch(ax, x, y, empty & ~is_dark, _HATCH_ON_LIGHT)
+    return [(Patch(hatchcolor=_HATCH_ON_LIGHT, **_NO_DATA), say(language, "no_data"))]
 
 
 def _matrix(table: pd.DataFrame, column: str, x: Ruler, y: Ruler) -> np.ndarray:
@@ -84,13 +88,16 @@ def _matrix(table: pd.DataFrame, column: str, x: Ruler, y: Ruler) -> np.ndarray:
     return wide.loc[y.points, x.points].to_numpy(dtype=float)
 
 
-def _hatch(ax: Axes, x: Ruler, y: Ruler, empty: np.ndarray) -> None:
+def _hatch(ax: Axes, x: Ruler, y: Ruler, empty: np.ndarray, colour: str) -> None:
     """One path for all the cells: a hatch costs far more to start than to extend."""
     row, column = np.nonzero(empty)
-    xs = x.edges[column[:, None] + [0, 1, 1, 0]]
-    ys = y.edges[row[:, None] + [0, 0, 1, 1]]
+    if not len(row):
+        return
+    xs = x.edges[np.add.outer(column, [0, 1, 1, 0])]
+    ys = y.edges[np.add.outer(row, [0, 0, 1, 1])]
     cells = PathPatch(
         Path.make_compound_path_from_polys(np.stack([xs, ys], axis=-1)),
+        hatchcolor=colour,
         rasterized=len(row) > _MOST_VECTOR_CELLS,
         **_NO_DATA,
     )

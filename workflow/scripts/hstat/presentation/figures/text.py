@@ -20,6 +20,7 @@ _CHINESE_FAMILY = "hstat Noto Sans CJK"
 _POINTS_PER_INCH = 72
 # Joiners are invisible, but some scripts need them.
 _JOINERS = "\u200c\u200d"
+_OPENING = ("(", "[", "（")
 # What stays on one line: a word or a Chinese character, with the punctuation around it.
 _UNBROKEN = re.compile(
     r"[(\[（“]*(?:[\u2e80-\u9fff]|[^\s\u2e80-\u9fff(（_/，；：]+|.)[_/)\]）”，。；：、]*\s*"
@@ -147,4 +148,8 @@ def _break_point(text: str, room: float, size: float) -> int:
     most = max(_fitting(text, room, size), 1)
     ends = [word.end() for word in _UNBROKEN.finditer(text[: most + 2])]
     fitting = [end for end in ends if len(text[:end].rstrip()) <= most]
+    for end in reversed(fitting):
+        # A unit in brackets reads best on a line of its own.
+        if text[end : end + 1] in _OPENING and width(text[end:], size) <= room:
+            return end
     return fitting[-1] if fitting and fitting[-1] > most / 3 else most

@@ -1,0 +1,225 @@
+import shutil
+import subprocess
+import sys
+from string import Formatter
+from unittest import mock
+
+import matplotlib as mpl
+import numpy as np
+import pandas as pd
+import pytest
+from legibility import drawn_texts, faults
+from PIL import Image
+
+from hstat.layout import RunFiles
+from hstat.presentation.figures import gallery
+from hstat.presentation.language import catalog
+from hstat.stages import figures, plots
+from runs import CLASSIC, finished_run
+
+# A missing glyph is only a warning in matplotlib.
+pytestmark = pytest.mark.filterwarnings("error::UserWarning")
+
+REPORT = {"top_k_pairs": 10, "language": "en", "figure_formats": ["png"]}
+MORE = {"scale": "probability", "multiclass": "per_class", "positive_class": None}
+MORE |= {"ice_rows": 20, "random_state": 0}
+MAIN = [
+    "interaction_heatmap",
+    "top_pairs",
+    "feature_comparison",
+    "partial_dependence",
+    "top_surfaces",
+]
+
+
+def draw(stage, files, **settings):
+    """The stage's list, by name; and for each name, its last figure's words and all its faults."""
+    words, found = {}, []
+    add = gallery.Gallery.add
+
+    def inspect(self, drawing, *arguments):
+        words[drawing.name] = [text for text, _ in drawn_texts(drawing.figure)]
+        found.extend(faults(drawing.figure))
+        add(self, drawing, *arguments)
+
+    with mock.patch.object(gallery.Gallery, "add", inspect):
+        stage.run(files, 1, **REPORT | (MORE if stage is figures else {}) | settings)
+    listed = pd.read_parquet(files.figure_list if stage is plots else files.more_figure_list)
+    return listed.set_index("name"), words, found
+
+
+def plain_table(rows=200):
+    random = np.random.default_rng(0)
+    X = pd.DataFrame({"a": random.normal(size=rows), "b": random.normal(size=rows)})
+    X["kind"] = random.choice(["u", "v"], rows)
+    return X.assign(y=3 * X["a"] * (X["kind"] == "u") + X["b"])
+
+
+@pytest.fixture(scope="module")
+def tested(tmp_path_factory):
+    files = finished_run(tmp_path_factory.mktemp("tested"), plain_table(), "y", null_replicates=2)
+    return files, *draw(plots, files)
+
+
+@pytest.fixture
+def copied(tested, tmp_path):
+    shutil.copytree(tested[0].dataset.folder, tmp_path / "data")
+    return RunFiles(tmp_path / "data" / "model")
+
+
+def test_the_main_figures_are_legible_at_300_dpi_and_have_their_numbers(tested):
+    files, listed, words, found = tested
+    assert list(listed.index) == MAIN
+    assert not found
+    for name, figure in listed.iterrows():
+        with Image.open(files.folder / figure["file"]) as picture:
+            assert picture.info["dpi"] == pytest.approx((300, 300), abs=0.01)
+        assert len(pd.read_parquet(files.folder / figure["data"]))
+        assert "Output: predicted y (response scale)" in words[name]
+        assert "predicted y" in figure["caption"]
+
+
+def test_the_bars_show_the_null_band_and_the_caption_says_so(tested):
+    _, listed, words, _ = tested
+    assert "No interaction: median to 95th percentile" in words["top_pairs"]
+    assert "over 2 refits" in listed.loc["top_pairs", "caption"]
+    assert "not tested" not in listed.loc["top_pairs", "caption"]
+
+
+def test_the_drawn_interaction_part_is_the_surface_minus_both_curves(tested):
+    files = tested[0]
+    table = pd.read_parquet(files.plots / "top_surfaces.parquet")
+    top = table[(table["feature_1"] == "a") & (table["feature_2"] == "kind")]
+    curves = pd.read_parquet(files.pd1d).set_index(["feature", "point"])["pd"]
+    rest = top["pd"] - top["point_1"].map(curves["a"]) - top["point_2"].map(curves["kind"])
+    expected = rest - np.average(rest, weights=top["rows"])
+    assert expected.abs().max() > 1
+    np.testing.assert_allclose(top["interaction"], expected, atol=1e-12)
+
+
+def test_the_main_figures_need_neither_the_model_nor_heavy_imports(copied):
+    copied.model.unlink()
+    program = (
+        "import pathlib, sys; from hstat.layout import RunFiles; from hstat.stages import plots;"
+        f"plots.run(RunFiles(pathlib.Path(sys.argv[1])), 1, **{REPORT});"
+        "print([name for name in ('sklearn', 'numba', 'matplotlib.pyplot') if name in sys.modules])"
+    )
+    command = [sys.executable, "-c", program, str(copied.folder)]
+    assert subprocess.run(command, capture_output=True, text=True, check=True).stdout == "[]\n"
+
+
+def test_a_users_matplotlib_settings_neither_change_the_figures_nor_are_changed(tested, copied):
+    with mpl.rc_context({"font.size": 30, "text.usetex": True, "axes.facecolor": "red"}):
+        plots.run(copied, 1, **REPORT)
+        assert mpl.rcParams["font.size"] == 30
+    for name in MAIN:
+        first, second = (files.plots / f"{name}.png" for files in (tested[0], copied))
+        assert first.read_bytes() == second.read_bytes()
+
+
+def test_each_stage_removes_its_own_earlier_files_and_nothing_else(copied):
+    def on_disk():
+        return {path.relative_to(copied.folder).as_posix() for path in copied.plots.rglob("*.*")}
+
+    def in_lists():
+        both = pd.concat(map(pd.read_parquet, [copied.figure_list, copied.more_figure_list]))
+        return {name for name in [*both["file"], *both["data"]] if name.startswith("plots/")}
+
+    plots.run(copied, 1, **REPORT | {"figure_formats": ["pdf", "svg"]})
+    assert (copied.plots / "top_pairs.pdf").read_bytes().startswith(b"%PDF")
+    assert "<svg" in (copied.plots / "top_pairs.svg").read_text(encoding="utf-8")
+    figures.run(copied, 1, **REPORT | MORE | {"top_k_pairs": 2})
+    mine = {"plots/top_pairs_edited.png", "plots/pairs/02_my_version.png"}
+    for name in mine:
+        (copied.folder / name).touch()
+    before = on_disk()
+
+    # Snakemake deletes a rule's outputs before it runs.
+    copied.figure_list.unlink()
+    plots.run(copied, 1, **REPORT)
+    assert {name[-3:] for name in before - on_disk()} == {"pdf", "svg"}
+    copied.more_figure_list.unlink()
+    figures.run(copied, 1, **REPORT | MORE | {"top_k_pairs": 1})
+    assert on_disk() == in_lists() | mine
+    assert len(list(copied.plots.glob("pairs/*.parquet"))) == 1
+
+
+def test_awkward_names_and_many_classes_and_levels_stay_legible_text(tmp_path):
+    random = np.random.default_rng(0)
+    number, other = random.normal(size=(2, 300))
+    frame = pd.DataFrame(
+        {
+            "$x_1$ {a}/\x07": np.where(random.random(300) < 0.1, np.nan, number * 1e-9),
+            "_Temp": 1e12 + 1e9 * other,
+            "_temp": random.choice([f"_第{k}类 $ level with a long name" for k in range(30)], 300),
+            "y": pd.qcut(number * other, 8, labels=[f"_$class$ {k}" for k in range(8)]),
+        }
+    )
+    files = finished_run(tmp_path, frame, "y", missing="keep")
+    listed, words, found = draw(plots, files)
+    assert not found
+    assert {r"$x_1$ {a}/\x07", "_Temp", "_temp"} <= set(words["interaction_heatmap"])
+    assert "missing" in words["partial_dependence"]
+    assert sum(word.startswith("_$class$") for word in words["partial_dependence"]) == 7
+    assert "7 classes, of 8" in listed.loc["partial_dependence", "caption"]
+
+    listed, words, found = draw(figures, files, top_k_pairs=1)
+    assert not found
+    assert listed["file"].str.casefold().is_unique
+    assert len(listed.loc["pair_effects"]) == 3
+    shown = pd.read_parquet(files.folder / listed["data"].iloc[-1])["output"].unique()
+    assert [f"Output: probability of y = {name}" for name in shown] == [
+        word for word in words["pair_effects"] if word.startswith("Output")
+    ]
+
+
+def test_above_30_features_the_network_replaces_the_heatmap(tmp_path):
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(150, 31)))
+    frame = X.add_prefix("人均地区生产总值（万元，按不变价格计算）").assign(产量=X[0] * X[1])
+    files = finished_run(tmp_path, frame, "产量")
+    listed, words, found = draw(plots, files, language="zh")
+    assert not found
+    skipped = listed.loc["interaction_heatmap"]
+    assert skipped["skipped"]
+    assert not skipped["file"]
+    assert "31" in skipped["caption"]
+    assert not (files.plots / "interaction_heatmap.png").exists()
+    assert "交互网络" in words["network"]
+    assert "未经噪声检验" in listed.loc["top_pairs", "caption"]
+
+
+def test_two_features_that_do_not_interact_give_honest_figures(tmp_path):
+    frame = plain_table()[["a", "b"]].assign(y=lambda X: 1e-10 * (X["a"] + X["b"]))
+    stumps = {"n_estimators": 20, "max_depth": 1}
+    files = finished_run(
+        tmp_path, frame, "y", model_type="gradient_boosting", model_settings=stumps
+    )
+    listed, _, found = draw(plots, files)
+    assert not found
+    assert "No pair interacts." in listed.loc["top_pairs", "caption"]
+    assert not pd.read_parquet(files.plots / "top_surfaces.parquet")["interaction"].any()
+    listed, words, found = draw(figures, files)
+    assert not found
+    assert "No pair interacts." in words["network"]
+    assert not pd.read_parquet(files.folder / listed.loc["pair_effects", "data"])["ale"].any()
+
+
+def test_classic_figures_show_h2_and_dummies_and_ice_averages_to_the_pd(tmp_path):
+    frame = plain_table(60).assign(w=np.arange(1.0, 61))
+    files = finished_run(tmp_path, frame, "y", weight_column="w", **CLASSIC)
+    listed, words, _ = draw(plots, files)
+    assert {"Pairwise H²", "kind_u"} <= set(words["interaction_heatmap"])
+    assert "weighted" in listed.loc["top_pairs", "caption"]
+    figures.run(files, 1, **REPORT | MORE | {"multiclass": "max", "ice_rows": 60, "top_k_pairs": 1})
+    tables = list(map(pd.read_parquet, files.plots.glob("features/*.parquet")))
+    assert len(tables) == 4
+    for table in tables:
+        ice = table[table["effect"] == "ice"].groupby("point")
+        mean = ice.apply(lambda at: np.average(at["ice"], weights=at["weight"]))
+        np.testing.assert_allclose(mean, table["pd"].dropna(), atol=1e-9)
+
+
+def test_every_message_has_both_languages_with_the_same_fields():
+    for key, message in catalog("figures").items():
+        en, zh = ({part[1] for part in Formatter().parse(message[k])} for k in ("en", "zh"))
+        assert en - {None} == zh - {None}, key

@@ -1,0 +1,167 @@
+import re
+from pathlib import Path
+
+import matplotlib as mpl
+import numpy as np
+import pandas as pd
+import pytest
+from legibility import drawn_texts, faults
+from matplotlib import pyplot
+from matplotlib.figure import Figure
+
+import hstat
+from hstat import plot
+from hstat.errors import HstatError
+
+pytestmark = pytest.mark.filterwarnings("error::UserWarning")
+
+A, B = "温度 $x$", "b_{1}"
+
+
+def f(X):
+    return X[A] * X[B] + 0.5 * X[A] * (X["kind"] == "u")
+
+
+@pytest.fixture(scope="module")
+def X():
+    random = np.random.default_rng(0)
+    a = random.normal(size=120)
+    return pd.DataFrame(
+        {A: a, B: a + random.normal(size=120), "kind": random.choice(["u", "v", "w"], 120)}
+    )
+
+
+@pytest.fixture(scope="module")
+def pairs(X):
+    return hstat.pairwise(f, X)
+
+
+@pytest.fixture
+def ax():
+    return Figure(layout="constrained").subplots()
+
+
+def pd_of(X, *features):
+    return hstat.partial_dependence(f, X, features)
+
+
+DRAWINGS = {
+    "heatmap": lambda X: [hstat.pairwise(f, X)],
+    "top_pairs": lambda X: [hstat.pairwise(f, X)],
+    "network": lambda X: [hstat.pairwise(f, X)],
+    "partners": lambda X: [hstat.pairwise(f, X)],
+    "overall": lambda X: [hstat.overall(f, X)],
+    "partial_dependence": lambda X: [pd_of(X, A)],
+    "ale": lambda X: [hstat.ale(f, X, (A, "kind"))],
+    "ice": lambda X: [hstat.ice(f, X, A)],
+    "slices": lambda X: [pd_of(X, B, A)],
+    "interaction": lambda X: [pd_of(X, A, B), pd.concat([pd_of(X, A), pd_of(X, B)])],
+}
+
+
+@pytest.mark.parametrize("name", plot.__all__)
+def test_each_function_draws_legibly_on_the_given_axes_and_changes_no_setting(name, X, ax):
+    before = dict(mpl.rcParams.copy())
+    assert getattr(plot, name)(*DRAWINGS[name](X), ax=ax, language="zh") is ax
+    assert dict(mpl.rcParams.copy()) == before
+    assert not faults(ax.figure)
+    assert any(A in words for words, _ in drawn_texts(ax.figure))
+    assert "response" in ax.get_title()
+
+
+def test_the_heatmap_holds_each_pair_in_both_its_cells(pairs, ax):
+    plot.heatmap(pairs, statistic="H2", ax=ax)
+    names = [label.get_text() for label in ax.get_yticklabels()]
+    cells = pd.DataFrame(ax.collections[0].get_array(), names, names)
+    for one, other, value in pairs[["feature_1", "feature_2", "H2"]].to_numpy():
+        assert cells.loc[one, other] == cells.loc[other, one] == value
+
+
+def test_bars_show_the_statistic_that_ranks_and_its_null_band(pairs, ax):
+    ranked = pairs.assign(H2=[0.9, 0.5, 0.1], strength=[1, 3, 2], null_median=0.2, null_high=0.6)
+    plot.top_pairs(ranked, ax=ax)
+    bars, bands = ax.containers
+    assert [bar.get_width() for bar in bars] == [0.9, 0.5, 0.1]
+    assert [(band.get_x(), band.get_x() + band.get_width()) for band in bands] == [(0.2, 0.6)] * 3
+    assert ax.get_xlabel() == "Pairwise H²"
+
+
+def test_the_null_band_is_left_out_for_another_statistic(pairs, ax):
+    plot.top_pairs(pairs.assign(null_median=0.2, null_high=0.6), statistic="H", ax=ax)
+    assert len(ax.containers) == 1
+
+
+def test_overall_h_is_drawn_even_where_h2_is_another_statistic(ax):
+    plot.overall(
+        pd.DataFrame({"feature": ["a", "b"], "H2": 1.0, "H2_overall": [0.04, 0.25]}), ax=ax
+    )
+    assert [bar.get_width() for bar in ax.containers[0]] == [0.5, 0.2]
+
+
+def test_a_curve_runs_through_the_tables_points(X, ax):
+    table = pd_of(X, A)
+    plot.partial_dependence(pd.concat([pd_of(X, B), table]), A, data=X, ax=ax)
+    np.testing.assert_array_equal(ax.lines[0].get_xydata(), table[["value", "pd"]])
+
+
+def test_exactly_the_cells_without_rows_are_hatched(X, ax):
+    table = pd_of(X, A, B)
+    plot.partial_dependence(table, data=X, ax=ax)
+    mesh = ax.collections[0]
+    corners = mesh.get_coordinates()
+    counts = np.histogram2d(X[A], X[B], [corners[0, :, 0], corners[:, 0, 1]])[0].ravel()
+    points = table[["value_1", "value_2"]].to_numpy()
+    hatched = np.any([patch.get_path().contains_points(points) for patch in ax.patches], axis=0)
+    assert 0 < hatched.sum() < len(table)
+    np.testing.assert_array_equal(hatched, counts == 0)
+    np.testing.assert_array_equal(mesh.get_array().T.ravel(), table["pd"])
+
+
+@pytest.mark.parametrize("column", [B, "kind"])
+def test_ice_curves_take_the_colour_of_their_own_row(X, ax, column):
+    weights = np.arange(len(X)) % 3
+    table = hstat.ice(f, X, A, rows=25, weights=weights)
+    plot.ice(table, centred=True, colour=X[column], ax=ax)
+    rows = np.unique(table["row"])
+    colours = ax.collections[0].get_colors()
+    if column == "kind":
+        assert len(set(zip(X["kind"].iloc[rows], map(tuple, colours), strict=True))) == 3
+    else:
+        # Viridis grows greener with the value.
+        assert np.all(np.diff(colours[np.argsort(X[B].to_numpy()[rows]), 1]) >= 0)
+    ends = [path[-1, 1] for path in ax.collections[0].get_segments()]
+    np.testing.assert_array_equal(ends, table.groupby("row")["ice_centred"].last())
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda X: plot.heatmap(X), "hstat.pairwise"),
+        (lambda X: plot.top_pairs(hstat.pairwise(f, X), statistic="h"), "`statistic`"),
+        (lambda X: plot.top_pairs(hstat.pairwise(f, X), 0), "`top`"),
+        (lambda X: plot.ale(pd_of(X, A)), "hstat.ale"),
+        (lambda X: plot.slices(pd_of(X, A)), "for a pair"),
+        (lambda X: plot.partial_dependence(pd_of(X, A), "z"), "lacks 'z'"),
+        (lambda X: plot.partial_dependence(pd_of(X, A), output="z"), "`output`"),
+        (lambda X: plot.partial_dependence(pd_of(X, A), language="de"), "`language`"),
+        (lambda X: plot.partial_dependence(pd_of(X, A), data=X[[B]]), "no column"),
+        (lambda X: plot.partial_dependence(pd.concat([pd_of(X, A), pd_of(X, B)])), "Name the one"),
+        (lambda X: plot.interaction(pd_of(X, A, B), pd_of(X, A)), "curves lack"),
+        (lambda X: plot.ice(hstat.ice(lambda X: X[[A, B]], X, A)), "Set `output`"),
+        (lambda X: plot.ice(hstat.ice(f, X, A), colour=B), "column of X"),
+    ],
+)
+def test_a_wrong_argument_is_named_and_leaves_no_figure_open(X, call, message):
+    with pytest.raises(HstatError, match=message):
+        call(X)
+    assert not pyplot.get_fignums()
+
+
+def test_the_manuals_example_runs(tmp_path, monkeypatch):
+    page = (Path(__file__).parents[2] / "docs" / "figures.md").read_text(encoding="utf-8")
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], names)
+    pyplot.close(names["figure"])
+    assert (tmp_path / "effects.png").exists()
+    assert not faults(names["figure"])
