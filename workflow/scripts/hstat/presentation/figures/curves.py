@@ -123,7 +123,7 @@ def _draw_lines(ax: Axes, ruler: Ruler, curves: np.ndarray, colours: Sequence) -
         shift = (number - (len(curves) - 1) / 2) * min(0.15, 0.6 / len(curves))
         if joined:
             marks = marker if joined <= _MARKED_POINTS else ""
-            ax.plot(ruler.positions[:joined], values[:joined], marks, ls=dash, color=colour)
+            ax.plot(ruler.positions[:joined], values[:joined], marker=marks, ls=dash, c=colour)
         if joined < len(values):
             apart = (ruler.positions + shift * widths)[joined:]
             ax.plot(apart, values[joined:], marker, color=colour)
