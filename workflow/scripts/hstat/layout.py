@@ -33,6 +33,7 @@ class ResultFiles(_Folder):
     """The files under results/ itself."""
 
     summary = _File("summary.parquet")
+    runs = _File("runs.parquet")
     workbook = _File("summary.xlsx")
     index = _File("index.html")
     logs = _File("logs")
