@@ -1,4 +1,4 @@
-"""hstat: which features interact in a model, how strongly, and is it real."""
+# hstat: which features interact in a model, how strongly, and is it real.
 
 from pathlib import Path
 

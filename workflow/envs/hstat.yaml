@@ -1,6 +1,28 @@
-# What the stages need. hstat's own code comes from wherever the workflow does.
+# What the stages need under `--sdm conda`. hstat's own code comes from wherever the workflow does.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python >=3.11,<3.14
+  - filelock >=3.16
+  - jinja2 >=3.1
+  - joblib >=1.4
+  - lightgbm >=4.6
+  - matplotlib-base >=3.11
+  - mpld3 >=0.5.12,<0.6
+  - numba >=0.61
+  - numpy >=2.0
+  - openpyxl >=3.1
+  - pandas >=3.0
+  - pyarrow >=18.0
+  - pyyaml >=6.0.1
+  - scikit-learn >=1.7
+  - scipy >=1.14
+  - skops >=0.13
+  - threadpoolctl >=3.5
+  - tqdm >=4.66
+  - xgboost >=3.1
+  - pip
+  - pip:
+      - chardet>=7.8
+      - noto-cjk-sans-jp-regular>=0.0.1
+      - python-calamine>=0.12

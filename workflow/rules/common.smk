@@ -1,9 +1,8 @@
-"""What the rules share.
-
-Each stage's settings, the stages before it and the files that it writes are listed in
-hstat/pipeline/stage_table.py. A rule's declared output is only a mark, because Snakemake deletes
-outputs before a job starts, and a job that fails must leave the earlier results as they were.
-"""
+# What the rules share.
+#
+# Each stage's settings, the stages before it and the files that it writes are listed in
+# hstat/pipeline/stage_table.py. A rule's declared output is only a mark, because Snakemake deletes
+# outputs before a job starts, and a job that fails must leave the earlier results as they were.
 
 from hstat.pipeline import orders
 from hstat.pipeline.resources import amount

@@ -1,4 +1,4 @@
-"""Figures, workbooks and pages, from the finished tables."""
+# Figures, workbooks and pages, from the finished tables.
 
 
 # The main figures.

@@ -1,4 +1,4 @@
-"""Telling real interactions from noise."""
+# Telling real interactions from noise.
 
 
 # The additive model from which the null replicates draw their responses.

@@ -1,4 +1,4 @@
-"""From a table to its H statistics. Later stages have priority, so a sweep finishes run by run."""
+# From a table to its H statistics. Later stages have priority, so a sweep finishes run by run.
 
 
 # Read the table, choose the features and drop incomplete rows. The other rules build on this one.
@@ -69,11 +69,7 @@ checkpoint count_pairs:
         lambda wildcards: orders.mark(session.results_dir, (*wildcards, "overall")),
     output:
         touch(orders.mark(session.results_dir, (*RUN, "count_pairs"))),
-    log:
-        orders.log_file(session.results_dir, (*RUN, "count_pairs")).as_posix(),
     localrule: True
-    run:
-        session.split_into_pairs(wildcards)
 
 
 # One batch of pairs: their surfaces and variances.
@@ -89,6 +85,7 @@ use rule train as pd2d with:
 def batches_and_replicates(wildcards):
     if session.host.is_main_process and session.awaits_pair_count(wildcards):
         checkpoints.count_pairs.get(dataset=wildcards.dataset, model=wildcards.model)
+        session.split_into_pairs(wildcards)
     return earlier_jobs(wildcards)
 
 

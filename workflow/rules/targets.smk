@@ -1,4 +1,4 @@
-"""From what is asked for to the jobs that are due."""
+# From what is asked for to the jobs that are due.
 
 from tempfile import TemporaryDirectory
 
@@ -16,17 +16,19 @@ def target(name):
 
 
 def job_behind_file(wildcards):
+    if not session.host.is_main_process:
+        return []
+    session.host.forget_inputs_of(session.results_dir / wildcards.file)
     return session.request([producer(session.plan, wildcards.file)], is_all=False)
 
 
+# Lets a result be named as a target, or as an input of another workflow's rule. Since this rule
+# runs nothing, Snakemake does not delete its output beforehand.
 rule result_file:
-    """Lets a result be named as a target, or as an input of another workflow's rule."""
     input:
         job_behind_file,
     output:
-        update((session.results_dir / "{file}").as_posix()),
+        (session.results_dir / "{file}").as_posix(),
     wildcard_constraints:
         file=RESULT_FILE,
     localrule: True
-    run:
-        pass

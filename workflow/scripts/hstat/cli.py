@@ -48,8 +48,8 @@ def main(argv: Sequence[str] | None = None) -> None:
 def workflow_folder() -> Path:
     """Where the Snakefile is: beside the package once installed, and above it in a checkout."""
     package = Path(__file__).resolve().parent
-    installed = package.with_name("hstat_workflow")
-    return installed if installed.is_dir() else package.parents[2]
+    is_checkout = package.parent.parts[-2:] == ("workflow", "scripts")
+    return package.parents[2] if is_checkout else package.with_name("hstat_workflow")
 
 
 def _run(arguments: argparse.Namespace, others: list[str]) -> None:

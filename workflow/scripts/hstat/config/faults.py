@@ -61,7 +61,8 @@ def _describe(detail: Any, origin: dict[str, str]) -> str:
         return f"{where} is required."
     if kind in ("model_type", "dict_type"):
         home = home_of(path[-1]) if path[0] in ("datasets", "models") and path[1:] else None
-        return f"{where} needs indented `key: value` lines, not {given!r}. {home or ''}".strip()
+        instead = "" if given is None else f", not {given!r}"
+        return f"{where} needs indented `key: value` lines{instead}. {home or ''}".strip()
     if kind == "too_short":
         return f"{where} is empty. Name at least one."
     if kind == "value_error":

@@ -12,7 +12,7 @@ _WORDS = {"yes": True, "on": True, "no": False, "off": False, "none": None}
 
 def name(value: Any) -> Any:
     if value is None or value == "":
-        raise ValueError("a name is missing")
+        raise ValueError("it is empty; if the word null is meant, put it in quotes")
     if isinstance(value, list | dict):
         raise ValueError(f"one name is expected, not {value!r}; quote a name that has : or [ in it")
     is_number = isinstance(value, int | float) and not isinstance(value, bool)

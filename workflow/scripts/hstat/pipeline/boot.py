@@ -1,15 +1,37 @@
-"""Starts a worker under any Python. It loads this copy of hstat, and none of the packages that lie
-beside it: those would hide a conda environment's own."""
+"""Starts a worker under any Python: `python boot.py FOLDER_WITH_HSTAT'S_METADATA`.
 
-import importlib
+It loads this copy of hstat, and none of the packages beside it, which would hide those of a conda
+environment.
+"""
+
 import importlib.util
 import sys
+from importlib import metadata
 from pathlib import Path
+from typing import Any
+
+
+class _OwnMetadata(metadata.MetadataPathFinder):
+    """The reports state hstat's version."""
+
+    @classmethod
+    def find_spec(cls, *_: Any) -> None:
+        return None
+
+    @classmethod
+    def find_distributions(cls, context: Any = None) -> Any:
+        folders = sys.argv[1:] if context and context.name == "hstat" else []
+        return metadata.MetadataPathFinder().find_distributions(
+            cls.Context(name="hstat", path=folders)
+        )
+
 
 if __name__ == "__main__":
-    package = Path(__file__).parents[1]
-    spec = importlib.util.spec_from_file_location(package.name, package / "__init__.py")
+    sys.meta_path.append(_OwnMetadata())
+    spec = importlib.util.spec_from_file_location(
+        "hstat", Path(__file__).parents[1] / "__init__.py"
+    )
     assert spec and spec.loader
-    sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(sys.modules[spec.name])
+    sys.modules["hstat"] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(sys.modules["hstat"])
     importlib.import_module("hstat.pipeline.worker").serve()

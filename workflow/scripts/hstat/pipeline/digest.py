@@ -51,7 +51,7 @@ def failures_text(errors: dict[tuple[str, str], str], runs: int) -> str:
         by_error[error].append(f"{dataset}/{model}")
     lines = [f"  {listed(names, 3)}: {error}" for error, names in by_error.items()]
     heading = "The run failed." if runs == 1 else f"{len(errors)} of {runs} runs failed."
-    return "\n".join([heading, *_shortened(lines, "summary.parquet lists them all")])
+    return "\n".join([heading, *_shortened(lines, "runs.parquet lists them all")])
 
 
 def outdated_text(runs: int) -> str:

@@ -30,7 +30,7 @@ def execute(order: Order, threads: int) -> None:
     files = layout_of(order.stage, folder)
     written = written_by(order.stage, folder, order.settings)
     stage = importlib.import_module(f"hstat.stages.{order.stage}")
-    _log.info("%s started, with up to %d threads", "/".join(key), threads)
+    _log.info("%s started under %s, with up to %d threads", "/".join(key), sys.executable, threads)
     started = time.perf_counter()
     with _receipt_withdrawn(receipt_path(results_dir, key), folder, written), _capped(threads):
         stage.run(folder if order.stage == "summary" else files, threads, **order.settings)

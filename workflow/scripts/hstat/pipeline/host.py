@@ -7,6 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from snakemake.io import IOFile
 from snakemake.logging import logger
 from snakemake.settings.types import DeploymentMethod
 
@@ -85,6 +86,10 @@ class Host:
 
     def force(self, outputs: list[str]) -> None:
         self._workflow.dag.forcefiles.update(outputs)
+
+    def forget_inputs_of(self, output: Path) -> None:
+        """Or Snakemake would take the absence of due jobs for a change of inputs."""
+        self._workflow.persistence.cleanup_metadata(IOFile(output.as_posix()))
 
     def tune_for_short_jobs(self) -> None:
         if self.is_module and self.is_main_process:

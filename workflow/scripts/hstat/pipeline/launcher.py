@@ -8,6 +8,7 @@ import tempfile
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from importlib import metadata
 from pathlib import Path
 from typing import Any
 
@@ -30,9 +31,10 @@ class WorkerEnded(Exception):
 class Worker:
     def __init__(self, python: list[str]) -> None:
         self.stages: set[str] = set()  # those that it has imported
+        site = metadata.distribution("hstat").locate_file("")
         self._errors = tempfile.TemporaryFile()  # noqa: SIM115
         self._process = subprocess.Popen(
-            [*python, "-X", "utf8", "-X", "faulthandler", str(_BOOT)],
+            [*python, "-X", "utf8", "-X", "faulthandler", str(_BOOT), str(site)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._errors,

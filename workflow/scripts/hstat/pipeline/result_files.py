@@ -10,10 +10,10 @@ from typing import Any
 from snakemake.io import flag, report
 from snakemake.sourcecache import LocalSourceFile
 
-from hstat.layout import ResultFiles, RunFiles
+from hstat.layout import RunFiles
 from hstat.pipeline.jobs import Job
 from hstat.pipeline.plan import Plan
-from hstat.pipeline.stage_table import STAGES, layout_of
+from hstat.pipeline.stage_table import STAGES, written_by
 
 _MAIN_FIGURES = r"plots/[^/]+\.(?:png|pdf|svg)"
 _PAGES = {
@@ -24,9 +24,7 @@ _FOLDERS = {"preprocess": "[^/]+/", "summary": ""}
 
 
 def _pattern_of(stage: str) -> str:
-    files = layout_of(stage, Path())
-    writes = ResultFiles.names()[:-1] if stage == "summary" else ()
-    names = writes or [getattr(files, name).as_posix() for name in STAGES[stage].writes]
+    names = [path.as_posix() for path in written_by(stage, Path(), {"pages": True})]
     choices = [*map(re.escape, names), *[_MAIN_FIGURES] * (stage == "plots")]
     return f"{_FOLDERS.get(stage, '[^/]+/[^/]+/')}(?:{'|'.join(choices)})"
 
@@ -39,7 +37,7 @@ def producer(plan: Plan, file: str) -> Job:
     """The job that writes a file, whose path starts from the results folder."""
     stage = next(stage for stage, pattern in _PATTERNS.items() if re.fullmatch(pattern, file))
     if stage == "summary":
-        return plan.summary("tables" if file == ResultFiles(Path()).summary.name else "all")
+        return plan.summary("tables" if file.endswith(".parquet") else "all")
     folders = tuple(file.split("/")[: 1 if stage == "preprocess" else 2])
     for name, jobs in plan.runs.items():
         if name[: len(folders)] == folders:

@@ -70,7 +70,7 @@ STAGES = {
     ),
     "report": _stage("settings top_k_pairs language", after="aggregate plots", writes="report"),
     "export": _stage("settings", after="workbook report figures"),
-    "summary": _stage("runs language pages", writes="summary"),
+    "summary": _stage("runs language pages", writes="summary runs"),
 }
 
 # The last stages of each run, for each target.

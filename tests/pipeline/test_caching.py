@@ -1,0 +1,181 @@
+"""Change this, and exactly these jobs run again."""
+
+import os
+import shutil
+import time
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from workspace import ROOT, Workspace
+
+import hstat
+from hstat.config import resolve
+from hstat.pipeline import fingerprints, imports
+from hstat.pipeline.plan import Plan
+
+PAGES = {"workbook", "report", "summary"}
+PICTURES = {"plots", "figures", *PAGES}
+PAIRS = {"pd2d-1-of-2", "pd2d-2-of-2", "aggregate", *PICTURES}
+FIT = {"train", "pd1d", "overall", *PAIRS}
+EVERYTHING = {"preprocess", "grid", *FIT}
+
+
+def names(jobs):
+    return {job.rpartition("/")[2] for job in jobs}
+
+
+def change_one_value(path):
+    """Neither the size nor the date gives it away."""
+    status = path.stat()
+    path.write_bytes(path.read_bytes().replace(b"0.1", b"0.9", 1))
+    os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
+
+
+@pytest.mark.parametrize(
+    ("change", "expected"),
+    [
+        ({}, set()),
+        ({"analysis": {"recipe": "standard", "test_size": 0.2}}, set()),
+        ({"datasets": {"d": {"feature_cols": ["a", "b"]}}}, EVERYTHING),
+        ({"models": {"m": {"max_depth": 2}}}, FIT),
+        ({"analysis": {"random_state": 1}}, FIT | {"grid"}),
+        ({"analysis": {"grid_points": 5}}, {"grid", "pd1d", *PAIRS}),
+        ({"analysis": {"threeway_features": 0}}, {"overall", *PAIRS}),
+        ({"analysis": {"rank_by": "H2"}}, {"aggregate", *PICTURES}),
+        ({"analysis": {"pair_batches": 1}}, {"pd2d-1-of-1", "aggregate", *PICTURES}),
+        ({"analysis": {"null_replicates": 1}}, {"null_model", "null-1", "aggregate", *PICTURES}),
+        ({"report": {"top_k_pairs": 2}}, PICTURES),
+        ({"report": {"language": "zh"}}, PICTURES),
+        ({"report": {"sheet_names": "en"}}, PAGES),
+    ],
+    ids=str,
+)
+def test_a_setting_reruns_what_depends_on_it(finished, monkeypatch, change, expected):
+    finished.change(**change)
+    assert names(finished.due("figures", monkeypatch)) == expected
+
+
+@pytest.mark.parametrize(
+    ("file", "expected"),
+    [
+        ("d/m/model.joblib", FIT),
+        ("d/m/pairs.parquet", {"aggregate", *PICTURES}),
+        ("d/m/plots/top_pairs.png", {"plots", *PAGES}),
+        ("d/m/workbook.xlsx", {"workbook", "summary"}),
+        ("index.html", {"summary"}),
+    ],
+)
+@pytest.mark.parametrize("lose", [Path.unlink, lambda path: path.write_bytes(b"")])
+def test_a_deleted_or_emptied_result_is_made_again(finished, monkeypatch, file, expected, lose):
+    lose(finished.results / file)
+    assert names(finished.due("figures", monkeypatch)) == expected
+
+
+def test_the_content_of_the_input_counts_and_its_date_does_not(finished, monkeypatch):
+    monkeypatch.setattr(fingerprints, "_SETTLED_NS", 0)  # so that the hash is remembered
+    monkeypatch.chdir(finished.folder)
+    path = finished.folder / "table.csv"
+    os.utime(path, (0, 0))
+    plan = Plan(resolve(finished.config))
+    assert not plan.due(plan.last_jobs("figures"))
+    plan.fingerprints.remember_sources()
+    time.sleep(0.05)  # a tick of the file system's clock
+    change_one_value(path)
+    assert names(finished.due("figures", monkeypatch)) == EVERYTHING
+
+
+@pytest.mark.parametrize(
+    ("file", "expected"),
+    [
+        ("stages/aggregate.py", {"aggregate", *PICTURES}),
+        ("reading/numbers.py", EVERYTHING),
+        ("presentation/xlsx/writer.py", PAGES),
+        ("presentation/templates/report.html", PICTURES),
+        ("cli.py", set()),
+    ],
+)
+def test_code_reruns_the_stages_that_import_it(finished, monkeypatch, tmp_path, file, expected):
+    package = tmp_path / "hstat"
+    skipped = shutil.ignore_patterns("__pycache__")
+    shutil.copytree(Path(hstat.__file__).parent, package, ignore=skipped)
+    with (package / file).open("a") as source:
+        source.write("# edited\n")
+    monkeypatch.setattr(imports, "PACKAGE", package)
+    monkeypatch.setattr(fingerprints, "uses", imports.uses.__wrapped__)
+    assert names(finished.due("figures", monkeypatch)) == expected
+
+
+@pytest.mark.parametrize(
+    ("library", "expected"),
+    [("scikit-learn", FIT), ("matplotlib", PICTURES), ("xgboost", set())],
+)
+def test_a_new_library_reruns_the_stages_that_use_it(finished, tmp_path, library, expected):
+    metadata = tmp_path / "site" / f"{library.replace('-', '_')}-99.dist-info" / "METADATA"
+    metadata.parent.mkdir(parents=True)
+    metadata.write_text(f"Metadata-Version: 2.1\nName: {library}\nVersion: 99\n")
+    finished.environment["PYTHONPATH"] = str(tmp_path / "site")
+    before = finished.files()
+    lines = finished.run("figures", "--dry-run").splitlines()
+    assert {line.rpartition("job=")[2] for line in lines if "job=" in line} == expected
+    assert finished.files() == before
+
+
+def test_a_second_run_does_nothing_even_after_the_results_were_copied(finished):
+    assert finished.jobs_run_by("figures") == set()
+    assert "Nothing to be done" in finished.printed
+    assert finished.jobs_run_by("tables") == set()
+    assert "a x b" in finished.printed
+
+
+def test_a_changed_input_is_noticed_without_snakemakes_records(finished):
+    assert not (finished.folder / ".snakemake").exists()
+    before = finished.read()
+    change_one_value(finished.folder / "table.csv")
+    assert names(finished.jobs_run_by("tables")) == EVERYTHING - PICTURES | {"summary"}
+    assert not finished.read().equals(before)
+    # What showed the earlier numbers is gone, and not left beside the new ones.
+    kinds = {path.suffix for path in finished.results.rglob("*")}
+    assert not kinds & {".png", ".xlsx", ".html"}
+    assert not list(finished.results.rglob("*figures.parquet"))
+
+
+def test_a_sweep_computes_only_its_new_runs_and_replicates(tmp_path, monkeypatch):
+    sweep = Workspace(tmp_path, models={"m": {"n_estimators": 5, "max_depth": [2]}})
+    sweep.change(analysis={"null_replicates": 1})
+    sweep.run("tables")
+    sweep.change(models={"m": {"max_depth": [2, 3]}}, analysis={"null_replicates": 2})
+    ran = sweep.jobs_run_by("tables")
+    assert {job for job in ran if "depth-3" not in job} == {
+        "d/m__max_depth-2/null-2",
+        "d/m__max_depth-2/aggregate",
+        "summary",
+    }
+    assert sweep.read("summary")["model"].nunique() == 2
+
+    sweep.change(models={"m": {"max_depth": [3]}})
+    assert sweep.jobs_run_by("tables") == {"summary"}
+    assert set(sweep.read("summary")["model"]) == {"m__max_depth-3"}
+
+
+def test_one_job_a_pair_gives_the_same_numbers_and_leaves_no_other_batch(finished, monkeypatch):
+    before = finished.read()
+    finished.change(analysis={"pair_batches": "per_pair"})
+    assert {"pd2d-1-of-3", "pd2d-3-of-3"} < names(finished.due("tables", monkeypatch))
+    ran = names(finished.jobs_run_by("tables", "--forcerun", "overall"))
+    assert ran == {"overall", "pd2d-1-of-3", "pd2d-2-of-3", "pd2d-3-of-3", "aggregate", "summary"}
+    pd.testing.assert_frame_equal(finished.read(), before, rtol=1e-12)
+    assert not list(finished.results.rglob("*-of-2.parquet"))
+    assert not finished.due("tables", monkeypatch)
+
+
+def test_a_batch_left_by_an_interrupted_run_is_never_read(finished, monkeypatch):
+    surfaces = finished.results / "d" / "m" / "pd2d" / "surfaces"
+    shutil.copy(surfaces / "1-of-2.parquet", surfaces / "1-of-3.parquet")
+    assert names(finished.due("figures", monkeypatch)) == {"aggregate", *PICTURES}
+
+
+def test_no_module_is_imported_in_a_way_that_fingerprints_would_miss():
+    sources = (ROOT / "workflow" / "scripts" / "hstat").rglob("*.py")
+    lines = (line.strip() for path in sources for line in path.read_text("utf-8").splitlines())
+    assert not [line for line in lines if line.startswith("from .")]
