@@ -287,6 +287,18 @@ def test_a_row_of_sums_without_a_label_is_no_data(tmp_path):
     assert result.noted("total row skipped")["count"].item() == 1
 
 
+def test_a_last_row_that_adds_up_by_chance_is_data(tmp_path):
+    table = pd.DataFrame({"a": [1, -1] * 9 + [1, 1], "b": [-1, 1] * 9 + [-1, -1], "y": range(20)})
+    assert_same(preprocessed(tmp_path, table).table, table.astype(float))
+
+
+def test_a_numeric_marker_among_percentages_is_missing(tmp_path):
+    table = clean_table()
+    rows = rows_of(table, dose=lambda value: f"{value * 100:.0f}%")
+    rows[1][0] = "-999"
+    assert_same(preprocessed(tmp_path, rows, missing_values=[-999]).table, table[1:])
+
+
 def test_a_level_called_average_is_data_in_the_last_row_too(tmp_path):
     table = clean_table()[["site", "dose", "y"]]
     table["site"] = pd.Categorical(["Good", "Average"] * 15)

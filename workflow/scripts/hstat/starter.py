@@ -11,6 +11,7 @@ import pandas as pd
 import yaml
 
 from hstat import limits, storage
+from hstat.config.names import name_faults
 from hstat.errors import HstatError, listed
 from hstat.preparing.dataset import Dataset, prepare
 from hstat.preparing.decisions import remarks
@@ -200,9 +201,8 @@ def _possible_codes(dataset: Dataset) -> list[str]:
 def _dataset_name(table: Path) -> str:
     """A name that is safe as a folder on any system."""
     stem = Path(table.name.removesuffix(".gz")).stem
-    name = re.sub(r"[^\w-]+", "_", stem)[:60].strip("_-")
-    reserved = re.fullmatch(r"(?i)|summary|index|logs|con|prn|aux|nul|com\d|lpt\d", name)
-    return f"table_{name}".rstrip("_") if reserved else name
+    name = re.sub(r"[^\w-]+", "_", stem)[:50].strip("_-") or "table"
+    return f"table_{name}" if any(name_faults("datasets", [name])) else name
 
 
 def _yaml(value: object) -> str:

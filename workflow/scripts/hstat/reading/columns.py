@@ -143,7 +143,7 @@ class _Reader:
     def finish(self, position: int, written: WrittenNumbers) -> Column:
         name, raw = self.body.names[position], self.body.columns[position]
         try:
-            values = written.values(self.decimal, self.clues, self.body.separator, self.body.rows)
+            values = written.values(self.decimal, self.clues, self._numeric_markers(), self.body)
         except HstatError as fault:
             return self._text(name, raw, "text", str(fault))
         notes = _without(raw, self.in_numbers, name)[1]

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hstat.errors import HstatError, listed
+from hstat.reading.body import Body
 from hstat.reading.cells import MISSING_IN_NUMBERS, Number, parse_number
 
 # Codes such as 007, and whole numbers too long for a float, are not plain.
@@ -76,11 +77,12 @@ class WrittenNumbers:
         return {number.mark for number in self.numbers if number.mark}
 
     def values(
-        self, decimal: str | None, clues: Collection[str], separator: str | None, rows: np.ndarray
+        self, decimal: str | None, clues: Collection[str], markers: Collection[float], body: Body
     ) -> np.ndarray:
         """Each row's number. The error's text continues "Column 'x' ..."."""
+        rows = body.rows
         self._refuse_words(rows)
-        mark = decimal or self._settle_mark(clues, separator)
+        mark = decimal or self._settle_mark(clues, body.separator)
         values = [number.value(mark) for number in self.numbers]
         if None in values:
             misfits = self._shown([value is None for value in values], rows)
@@ -88,8 +90,9 @@ class WrittenNumbers:
                 f"has cells that do not fit the decimal mark {mark!r}: {misfits}. Correct them in "
                 "the file, or check `decimal`."
             )
-        self._refuse_mixed_units(values, rows)
-        column = np.array([*values, None], float)[self.codes]
+        distinct = np.array(values, float)
+        self._refuse_mixed_units(distinct, markers, rows)
+        column = np.append(distinct, np.nan)[self.codes]
         return column if self.stored is None else np.where(self.codes < 0, self.stored, column)
 
     def _shown(self, chosen: Sequence[bool], rows: np.ndarray) -> str:
@@ -132,18 +135,22 @@ class WrittenNumbers:
             "decimals or separates thousands. Set `decimal` to the decimal mark, '.' or ','."
         )
 
-    def _refuse_mixed_units(self, values: list[float | None], rows: np.ndarray) -> None:
+    def _refuse_mixed_units(
+        self, values: np.ndarray, markers: Collection[float], rows: np.ndarray
+    ) -> None:
         units = [number.unit.replace("元", "¥") for number in self.numbers]
         signs = sorted(set(units) - {""})
         if len(signs) > 1:
             raise HstatError(f"mixes the units {listed(signs)}. Convert them to one in the file.")
         if signs not in (["%"], ["‰"]):
             return
-        bare = [not unit and value != 0 for unit, value in zip(units, values, strict=True)]
-        large = (
-            self.stored is not None
-            and (np.abs(self.stored) > max(1, *map(abs, filter(None, values)), 1)).any()
-        )
+        harmless = {0, *markers}
+        bare = [
+            not unit and value not in harmless for unit, value in zip(units, values, strict=True)
+        ]
+        # A spreadsheet stores 15% as 0.15, so only a larger number there is suspect.
+        stored = np.setdiff1d([] if self.stored is None else self.stored, list(harmless))
+        large = (np.abs(stored) > max(1, np.abs(values).max())).any()
         if any(bare) or large:
             cells = f": {self._shown(bare, rows)}" if any(bare) else ""
             raise HstatError(

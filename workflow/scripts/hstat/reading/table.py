@@ -163,9 +163,12 @@ def _ends_in_sums(columns: list[Column]) -> bool:
     """Whether the last row is a row of totals without a label."""
     numeric = [column.values.to_numpy() for column in columns if column.kind == "number"]
     ending = [values for values in numeric if np.isfinite(values[-1]) and values[-1] != 0]
-    sums = sum(
-        bool(np.isclose(values[-1], np.nansum(values[:-1]), rtol=1e-6, atol=0))
-        and np.count_nonzero(np.nan_to_num(values[:-1])) >= 5
-        for values in ending
-    )
+    sums = sum(_is_sum(values[-1], values[:-1]) for values in ending)
     return sums > 0 and 2 * sums >= len(ending)
+
+
+def _is_sum(last: float, others: np.ndarray) -> bool:
+    """Small numbers of both signs, such as a design's -1 and 1, often add up by chance."""
+    if (np.abs(others[:1000]) >= abs(last)).any() or np.count_nonzero(np.nan_to_num(others)) < 5:
+        return False
+    return bool(np.isclose(last, np.nansum(others), rtol=1e-6, atol=0))
