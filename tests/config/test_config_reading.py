@@ -112,6 +112,7 @@ def test_the_settings_of_a_run_are_a_config_for_exactly_that_run(recipes, depths
         ("no", False),
         ("None", None),
         ("1_000", 1000),
+        ("'5'", 5),
         ("sqrt", "sqrt"),
     ],
 )
@@ -147,6 +148,8 @@ def test_a_file_from_windows_reads_like_any_other(tmp_path):
         (DATASET.replace("t.csv", r'"C:\Users\t.csv"'), "line 3: .* single quotes"),
         (DATASET.replace("t.csv", r'"data\table.csv"'), "single quotes"),
         (DATASET.encode("utf-16"), "Save it as UTF-8"),
+        (DATASET.replace("path: ", "path："), "full-width colon"),
+        (DATASET.replace("path: ", "path:\xa0"), "no-break space"),
         ("", "holds no config"),
     ],
 )

@@ -4,6 +4,7 @@ import inspect
 import json
 import subprocess
 import sys
+import textwrap
 import tomllib
 import zipfile
 
@@ -11,7 +12,7 @@ import pandas as pd
 import pytest
 import yaml
 from packaging.requirements import Requirement
-from workspace import CONFIG, ROOT, Workspace
+from workspace import CONFIG, ROOT, Workspace, table
 
 from hstat import cli
 from hstat.config import resolve
@@ -90,31 +91,40 @@ def test_snakemakes_report_holds_the_figures_with_their_captions(finished):
     assert " ".join(caption.split()[:4]) in page
 
 
-def test_the_workflow_serves_as_a_module(tmp_path):
+def test_as_a_module_it_takes_a_table_from_one_rule_and_gives_results_to_another(tmp_path):
     parent = Workspace(tmp_path)
-    (tmp_path / "Snakefile").write_text(
-        inspect.cleandoc(f"""
-            rule mine:
-                input: "results/d/m/pairs.parquet"
-                output: "results/size.txt"
-                run: open(output[0], "w").write(str(os.path.getsize(input[0])))
+    (tmp_path / "table.csv").rename(tmp_path / "raw.csv")
+    snakefile = f"""
+        import shutil
 
-            module interactions:
-                snakefile: {(ROOT / "Snakefile").as_posix()!r}
-                config: {CONFIG!r}
+        rule publish:
+            input: "results/d/m/pairs.parquet"
+            output: "results/published.parquet"
+            run: shutil.copy(input[0], output[0])
 
-            use rule * from interactions as hstat_*
-        """)
-        + "\n"
-    )
+        rule clean:
+            input: "raw.csv"
+            output: "table.csv"
+            run: shutil.copy(input[0], output[0])
+
+        module interactions:
+            snakefile: {(ROOT / "Snakefile").as_posix()!r}
+            config: {CONFIG!r}
+
+        use rule * from interactions as hstat_*
+    """
+    (tmp_path / "Snakefile").write_text(textwrap.dedent(snakefile))
     parent.run("--force-use-threads", command=["snakemake"])
-    pairs = parent.results / "d" / "m" / "pairs.parquet"
-    assert (parent.results / "size.txt").read_text() == str(pairs.stat().st_size)
+    first = parent.read("published")
+    assert first.equals(parent.read())
     assert "Nothing to be done" in parent.run(command=["snakemake"])
 
+    table(seed=1).to_csv(tmp_path / "raw.csv", index=False)
+    parent.run("--force-use-threads", command=["snakemake"])
+    assert not parent.read("published").equals(first)
+
     # Without threads, each job is a Snakemake of its own, as on a cluster.
-    pairs.unlink()
-    (parent.results / "size.txt").unlink()
+    (parent.results / "d" / "m" / "pairs.parquet").unlink()
     assert parent.jobs_run_by(command=["snakemake"]) == {"d/m/aggregate"}
 
 

@@ -8,17 +8,22 @@ import yaml
 
 from hstat.errors import HstatError
 
+FLOAT = r"[-+]?((\d+\.\d*|\.\d+)([eE][-+]?\d+)?|\d+[eE][-+]?\d+)"
 _TAG = "tag:yaml.org,2002:"
 _SCALARS = {
     "null": r"~|null|Null|NULL|",
     "bool": r"true|True|TRUE|false|False|FALSE",
     "int": r"[-+]?(0|[1-9]\d*)",
-    "float": r"[-+]?((\d+\.\d*|\.\d+)([eE][-+]?\d+)?|\d+[eE][-+]?\d+)",
+    "float": FLOAT,
     "merge": r"<<",
 }
 _ADVICE = {
-    "\\t": "Indent with spaces, not tabs.",
+    "\t": "Indent with spaces, not tabs.",
     "escape": "Put a Windows path in single quotes, or write it with forward slashes.",
+    "\xa0": "There is a no-break space, as text from a web page has. Type the spaces again.",
+    "\u3000": "There is a full-width space. Type an ordinary one.",
+    "：": "There is a full-width colon (：). Type an ordinary one, and a space after it.",
+    "```": "Remove the lines with ```.",
 }
 
 
@@ -78,8 +83,10 @@ def merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
 def _located(error: yaml.MarkedYAMLError) -> str:
     problem = error.problem or "not YAML"
     line = error.problem_mark.line + 1 if error.problem_mark else 1
+    text = (error.problem_mark and error.problem_mark.buffer) or ""
+    nearby = re.sub(" #.*", "", "\n".join(text.splitlines()[max(0, line - 2) : line]))
     advice = error.note or next(
-        (advice for sign, advice in _ADVICE.items() if sign in problem),
+        (advice for sign, advice in _ADVICE.items() if sign in problem + nearby),
         "Check the indentation and the space after each colon there and on the line before, "
         "and quote text that holds : # % or a bracket.",
     )

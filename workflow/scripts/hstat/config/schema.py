@@ -198,8 +198,9 @@ class Model(Section):
     @property
     def settings(self) -> dict[str, Any]:
         """What the user set, other than the type and the analysis."""
-        given = self.model_dump(exclude={"model_type", "analysis"}, exclude_unset=True)
-        return {key: values.estimator_value(value) for key, value in given.items()}
+        own = self.model_dump(include={"path", "trust_pickle"}, exclude_unset=True)
+        extra = self.model_extra or {}
+        return own | {key: values.estimator_value(value) for key, value in extra.items()}
 
 
 class Config(Section):

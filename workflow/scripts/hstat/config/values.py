@@ -5,9 +5,14 @@ import re
 from pathlib import Path
 from typing import Any
 
+from hstat.config.parsing import FLOAT
 from hstat.limits import MAX_PAIRS
 
-_WORDS = {"yes": True, "on": True, "no": False, "off": False, "none": None}
+_WORDS = {
+    **dict.fromkeys(("true", "yes", "on"), True),
+    **dict.fromkeys(("false", "no", "off"), False),
+    **dict.fromkeys(("none", "null")),
+}
 
 
 def name(value: Any) -> Any:
@@ -83,10 +88,14 @@ def results_folder(path: str) -> str:
 
 
 def estimator_value(value: Any) -> Any:
-    """No type is declared for an estimator's settings, so `no` and `None` are settled here."""
-    if isinstance(value, str) and re.fullmatch(r"\d+(_\d{3})+", value):
+    """No type is declared for an estimator's settings, so `no` and `'5'` are settled here."""
+    if not isinstance(value, str):
+        return value
+    if re.fullmatch(r"[-+]?\d+(_\d{3})*", value):
         return int(value)
-    return _WORDS.get(value.lower(), value) if isinstance(value, str) else value
+    if re.fullmatch(FLOAT, value):
+        return float(value)
+    return _WORDS.get(value.lower(), value)
 
 
 def _count_or(value: Any, least: int, words: tuple[str]) -> Any:

@@ -42,6 +42,7 @@ def open_session(workflow: Any, config: dict[str, Any], example: Path, environme
 class Session(Dispatcher):
     def __init__(self, host: Host, study: Study, environment: Path | None) -> None:
         super().__init__(host, study.results_dir)
+        self.tables = list(dict.fromkeys(run.table["path"] for run in study.runs))
         self._study = study
         self._environment = environment
         self._target: str | None = None
