@@ -58,7 +58,18 @@ def test_models_agree_on_the_real_pair_alone(sweep):
     _, book, page = summarise(sweep, [*FORESTS, "tested"])
     agreed = book["模型间一致性"].query("agreed")
     assert agreed[["feature_1", "feature_2", "runs_in_top"]].values.tolist() == [["a", "b", 3]]
-    assert "of all 3 runs: <b>a × b</b>" in page
+    assert "In the top 1 of all 3 runs" in page
+    assert "<ul><li>a × b</li></ul>" in page
+
+
+def test_each_dataset_is_compared_alone(sweep):
+    folder, runs = sweep
+    shutil.copytree(folder / "数据" / "stumps", folder / "other" / "dataset")
+    runs["elsewhere"] = runs["stumps"] | {"dataset": "other", "model": "dataset"}
+    _, book, page = summarise(sweep, ["elsewhere", *FORESTS])
+    agreement = book["模型间一致性"][["dataset", "agreed", "runs"]]
+    assert agreement.values.tolist() == [["数据", True, 2]]
+    assert page.index("<h2>other</h2>") < page.index("No pair interacts") < page.index("<h2>数据")
 
 
 def test_a_model_without_interactions_agrees_with_nothing(sweep):

@@ -6,6 +6,7 @@ import pyarrow.parquet as pq
 import pytest
 from reported import reported, table
 
+from hstat.models.encoding import one_hot
 from hstat.preparing.decisions import VOCABULARY
 from hstat.presentation import excerpts
 from hstat.presentation.language import Messages
@@ -127,6 +128,15 @@ def test_an_excerpt_reads_no_further_than_it_needs(tmp_path):
         pq.read_table(path)
     sheet = excerpts.Excerpts(tmp_path, "en", 5 * 250).sheet("big", path)
     assert sheet.table["a"].tolist() == table(1000)["a"].head(250).tolist()
+
+
+def test_an_excerpt_has_a_dummy_for_a_level_that_only_later_rows_hold(tmp_path):
+    frame = pd.DataFrame({"kind": pd.Categorical(["common"] * 99 + ["rare"])})
+    frame.to_parquet(tmp_path / "big.parquet", row_group_size=10)
+    sheet = excerpts.Excerpts(tmp_path, "en", 30).sheet(
+        "big", tmp_path / "big.parquet", convert=lambda rows: one_hot(rows.to_pandas())
+    )
+    assert sheet.table.iloc[:, 1:].sum().to_dict() == {"kind_common": 15, "kind_rare": 0}
 
 
 def test_several_classes_get_their_sheets_and_cautions_show(tmp_path):

@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -20,8 +22,9 @@ _LEAST_SCHEMA = pa.schema(
     + [(name, pa.string()) for name in PAIR]
     + [(name, pa.float64()) for name in ("H2", "H", "strength", "share")]
 )
-_COMPARED = ["model", *PAIR, "rank", "strength", "share", "p_adjusted"]
-_NAMES = ["dataset", "model", *PAIR]
+_PAIR_OF_DATASET = ["dataset", *PAIR]
+_NAMES = ["model", *_PAIR_OF_DATASET]
+_COMPARED = [*_NAMES, "rank", "strength", "share", "p_adjusted"]
 _ROW_GROUP = 200_000
 
 
@@ -86,18 +89,20 @@ def overview(run: Run) -> dict[str, Any]:
 
 
 @dataclass(frozen=True)
-class DatasetComparison:
-    """The finished runs of one dataset. `pairs` holds only pairs that lead in at least one."""
+class Comparison:
+    """All datasets at once, so that a sweep of many costs no more than a sweep of few.
 
-    name: str
-    models: list[str]
-    top: int
-    pairs: pd.DataFrame
+    `leading` has the rows of summary.parquet for the pairs that lead in some run of their dataset.
+    """
+
+    leading: pd.DataFrame
+    models: dict[str, list[str]]  # each dataset's finished runs
+    top: dict[str, int]  # the rank down to which a pair leads
 
     @cached_property
     def agreement(self) -> pd.DataFrame:
-        """The pairs that lead most often come first."""
-        table = self.pairs.groupby(PAIR, sort=False).agg(
+        """Within each dataset, the pairs that lead most often come first."""
+        table = self.leading.groupby(_PAIR_OF_DATASET, sort=False).agg(
             runs_in_top=("leads", "sum"),
             median_rank=("rank", "median"),
             best_rank=("rank", "min"),
@@ -106,33 +111,34 @@ class DatasetComparison:
             runs_tested=("p_adjusted", "count"),
             runs_significant=("significant", "sum"),
         )
-        table.insert(0, "agreed", table["runs_in_top"] == len(self.models))
-        return table.sort_values(["runs_in_top", "median_rank"], ascending=[False, True])
+        datasets = table.index.get_level_values("dataset")
+        table["runs"] = [len(self.models[name]) for name in datasets]
+        table["top"] = datasets.map(self.top)
+        table.insert(0, "agreed", table["runs_in_top"] == table["runs"])
+        keys = table["median_rank"], -table["runs_in_top"], datasets.factorize()[0]
+        return table.iloc[np.lexsort(keys)]
 
     def by_model(self, column: str) -> pd.DataFrame:
         """Pairs down and models across. A pair that a run did not compute is empty."""
-        wide = self.pairs.pivot(index=PAIR, columns="model", values=column)
-        return wide.reindex(index=self.agreement.index, columns=self.models)
+        models = list(dict.fromkeys(chain(*self.models.values())))
+        wide = self.leading.pivot(index=_PAIR_OF_DATASET, columns="model", values=column)
+        return wide.reindex(index=self.agreement.index, columns=models)
 
 
-def compare_datasets(runs: Sequence[Run], all_pairs: Path) -> list[DatasetComparison]:
-    groups: dict[str, list[Run]] = {}
-    for run in runs:
-        if run.ok:
-            groups.setdefault(run.dataset, []).append(run)
+def compare(runs: Sequence[Run], all_pairs: Path) -> Comparison:
     present = [name for name in _COMPARED if name in pq.read_schema(all_pairs).names]
-    table = pq.read_table(all_pairs, columns=["dataset", *present], read_dictionary=_NAMES)
-    by_dataset = dict(iter(table.to_pandas().groupby("dataset", observed=True)))
-    return [_compare(name, groups[name], by_dataset[name]) for name in groups if name in by_dataset]
-
-
-def _compare(name: str, runs: list[Run], pairs: pd.DataFrame) -> DatasetComparison:
+    pairs = pq.read_table(all_pairs, columns=present, read_dictionary=_NAMES).to_pandas()
     pairs = pairs.reindex(columns=_COMPARED)
-    # Among six pairs, all would be in the top ten of every run, and that is no agreement.
-    quarter = int(pairs.groupby("model", observed=True).size().min()) // 4
-    top = max(1, min(runs[0].settings["report"]["top_k_pairs"], quarter))
-    pairs["leads"] = (pairs["rank"] <= top) & is_interaction(pairs["share"])
+    counts = pairs.groupby(["dataset", "model"], observed=True).size().to_dict()
+    models: dict[str, list[str]] = {}
+    top: dict[str, int] = {}
+    for run in (run for run in runs if run.ok):
+        models.setdefault(run.dataset, []).append(run.model)
+        # Among six pairs, all would be in the top ten of every run, and that is no agreement.
+        quarter = max(counts[run.dataset, run.model] // 4, 1)
+        top[run.dataset] = min(top.get(run.dataset, run.settings["report"]["top_k_pairs"]), quarter)
+    in_top = pairs["rank"] <= pairs["dataset"].map(top).astype(int)
+    pairs["leads"] = in_top & is_interaction(pairs["share"])
     pairs["significant"] = pairs["p_adjusted"] <= ALPHA
-    leading = pairs[pairs.groupby(PAIR, observed=True)["leads"].transform("any")]
-    leading = leading.astype(dict.fromkeys(["model", *PAIR], "str"))
-    return DatasetComparison(name, [run.model for run in runs], top, leading)
+    leading = pairs[pairs.groupby(_PAIR_OF_DATASET, observed=True)["leads"].transform("any")]
+    return Comparison(leading.astype(dict.fromkeys(_NAMES, "str")), models, top)

@@ -36,7 +36,7 @@ def _flattened(table: dict[str, Any], path: tuple[str, ...] = ()) -> dict[str, d
 
 @dataclass(frozen=True)
 class Messages:
-    """One catalog in one language: `say = Messages("paper", "zh"); say("split", rows=80)`."""
+    """One catalog in one language: `say = Messages("text", "zh"); say("paper.table", number=1)`."""
 
     name: str
     language: str

@@ -44,6 +44,7 @@ def reproduce(folder: Path, settings: dict[str, Any], data_digest: str, made_wit
             print(line.encode(encoding, "backslashreplace").decode(encoding), flush=True)
 
         tell(f"{datetime.now():%F %T}: made with hstat {made_with}, running {version('hstat')}")
+        tell("The analysis runs in a temporary folder, which its own messages call results/.")
         files = _run_pipeline(folder, settings, Path(scratch), cores, tell)
         if files is None:
             tell("FAILED: the analysis did not run to its end, so nothing was compared.")

@@ -8,18 +8,17 @@ from typing import Any
 
 import pandas as pd
 
-from hstat.presentation.comparison import DatasetComparison, Run, compare_datasets, overview
+from hstat.presentation.comparison import Comparison, Run, compare, overview
 from hstat.presentation.excerpts import Excerpts
 from hstat.presentation.language import Messages
 from hstat.presentation.pages import render
-from hstat.presentation.text.account import PAIR
 from hstat.presentation.xlsx import Sheet, prose_sheet
 
 _PAGE_PAIRS = 10
 _RUN_COLUMNS = (
-    *("dataset", "model", "status", "H2_total", "p_total"),
+    *("dataset", "model", "status", "error", "H2_total", "p_total"),
     *("top_feature_1", "top_feature_2", "top_strength", "top_p_adjusted", "poor_model"),
-    *("model_type", "rank_by", "output", "scale", "null_replicates", "report", "error"),
+    *("model_type", "rank_by", "output", "scale", "null_replicates", "report"),
 )
 # Past this, the sheet of all pairs would slow every rerun of a large sweep.
 _ALL_PAIRS_CELLS = 500_000
@@ -36,15 +35,25 @@ class Summary:
         return [overview(run) for run in self.runs]
 
     @cached_property
-    def _datasets(self) -> list[DatasetComparison]:
-        return compare_datasets(self.runs, self.all_pairs)
+    def _comparison(self) -> Comparison:
+        return compare(self.runs, self.all_pairs)
 
     def page(self) -> str:
+        comparison = self._comparison
+        datasets: dict[str, list[Any]] = {name: [] for name in comparison.models}
+        for pair in comparison.agreement.reset_index().itertuples():
+            datasets[pair.dataset].append(pair)
+        cells = {
+            (row.dataset, row.model, row.feature_1, row.feature_2): row
+            for row in comparison.leading.itertuples()
+        }
         return render(
             "index.html",
             self.language,
             runs=self._overviews,
-            datasets=self._datasets,
+            comparison=comparison,
+            datasets=datasets,
+            results=cells,
             most_pairs=_PAGE_PAIRS,
         )
 
@@ -53,9 +62,10 @@ class Summary:
         name, say = Messages("workbook", sheet_names), Messages("workbook", self.language)
         tables = {
             "runs": self._runs_table(),
-            "agreement": self._stacked([_agreement(each) for each in self._datasets]),
-            "ranks": self._stacked([each.by_model("rank") for each in self._datasets]),
-            "strengths": self._stacked([each.by_model("strength") for each in self._datasets]),
+            "agreement": self._comparison.agreement.reset_index(),
+            # A model may be called "dataset".
+            "ranks": self._comparison.by_model("rank").reset_index(allow_duplicates=True),
+            "strengths": self._comparison.by_model("strength").reset_index(allow_duplicates=True),
         }
         excerpts = Excerpts(self.all_pairs.parent, self.language, _ALL_PAIRS_CELLS)
         notes = [(name(f"sheet.{key}"), say(f"summary.{key}")) for key in tables]
@@ -69,14 +79,4 @@ class Summary:
         """Runs differ in their scores, which belong together after the status."""
         table = pd.DataFrame(self._overviews)
         scores = [name for name in table if name not in _RUN_COLUMNS]
-        return table.reindex(columns=[*_RUN_COLUMNS[:3], *scores, *_RUN_COLUMNS[3:]])
-
-    def _stacked(self, tables: list[pd.DataFrame]) -> pd.DataFrame:
-        if not tables:
-            return pd.DataFrame(columns=["dataset", *PAIR])
-        stacked = pd.concat(tables, keys=[each.name for each in self._datasets], names=["dataset"])
-        return stacked.reset_index(allow_duplicates=True)
-
-
-def _agreement(dataset: DatasetComparison) -> pd.DataFrame:
-    return dataset.agreement.assign(runs=len(dataset.models), top=dataset.top)
+        return table.reindex(columns=[*_RUN_COLUMNS[:4], *scores, *_RUN_COLUMNS[4:]])
