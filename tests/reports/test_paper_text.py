@@ -81,7 +81,11 @@ def test_the_class_the_scale_and_the_weights_are_named(tmp_path):
 
 def test_sampled_rows_and_summed_classes_are_stated(tmp_path):
     run = reported(tmp_path, classes(3), model=BOOSTING, pd_sample_size=40)
-    check(run, ["a random sample of 40", "summed over the classes", "each class of y"])
+    check(
+        run,
+        ["a random sample of 40", "summed over the classes", "each class of y"],
+        ["typically moves"],
+    )
 
 
 @pytest.mark.parametrize(

@@ -89,6 +89,12 @@ def test_the_summary_is_written_when_every_run_failed(sweep, language):
     assert ERROR not in page
 
 
-def test_without_pages_only_the_table_is_written(sweep, tmp_path):
-    summary.run(tmp_path, 1, runs=[sweep[1]["failed"]], language="en", pages=False)
-    assert [path.name for path in tmp_path.iterdir()] == ["summary.parquet"]
+@pytest.mark.parametrize("names", [["tested"], ["failed"], ["tested", "failed"]])
+def test_without_pages_the_tables_still_give_each_status(sweep, tmp_path, names):
+    folder, runs = sweep
+    shutil.copytree(folder / "数据" / "tested", tmp_path / "数据" / "tested")
+    summary.run(tmp_path, 1, runs=[runs[name] for name in names], language="en", pages=False)
+    assert {path.name for path in tmp_path.glob("*.*")} == {"summary.parquet", "runs.parquet"}
+    found = pd.read_parquet(tmp_path / "runs.parquet")
+    assert found["status"].tolist() == [runs[name]["status"] for name in names]
+    assert found["error"].dropna().tolist() == [ERROR] * names.count("failed")

@@ -25,6 +25,11 @@ _LEAST_SCHEMA = pa.schema(
 _PAIR_OF_DATASET = ["dataset", *PAIR]
 _NAMES = ["model", *_PAIR_OF_DATASET]
 _COMPARED = [*_NAMES, "rank", "strength", "share", "p_adjusted"]
+_RUN_COLUMNS = (
+    *("dataset", "model", "status", "error", "H2_total", "p_total"),
+    *("top_feature_1", "top_feature_2", "top_strength", "top_p_adjusted", "poor_model"),
+    *("model_type", "rank_by", "output", "scale", "null_replicates"),
+)
 _ROW_GROUP = 200_000
 
 
@@ -84,8 +89,15 @@ def overview(run: Run) -> dict[str, Any]:
         **{name: facts[name] for name in ("model_type", "rank_by", "output", "scale")},
         "poor_model": facts["poor_model"],
         "null_replicates": facts["null_replicates"],
-        "report": f"{run.dataset}/{run.model}/{run.files.report.name}",
     }
+
+
+def runs_table(overviews: list[dict[str, Any]]) -> pd.DataFrame:
+    """Runs differ in their scores, which belong together after the status."""
+    table = pd.DataFrame(overviews)
+    scores = [name for name in table if name not in _RUN_COLUMNS]
+    table = table.reindex(columns=[*_RUN_COLUMNS[:4], *scores, *_RUN_COLUMNS[4:]])
+    return table.astype({"error": "str", "poor_model": "boolean", "null_replicates": "Int64"})
 
 
 @dataclass(frozen=True)

@@ -48,14 +48,13 @@ def _headline(run: Account) -> Iterator[str]:
     if run.interacting.empty:
         return
     first = run.interacting.iloc[0]
-    yield run.say(
-        "findings.headline",
-        first=run.quoted(first[PAIR[0]]),
-        second=run.quoted(first[PAIR[1]]),
-        output=run.output,
-        strength=number(first["strength"]),
-        share=percent(first["share"]),
+    # Summed over several classes, strength is no single class's typical change.
+    size = "share" if run.facts["output_kind"] == "per_class" else "strength"
+    named = run.say(
+        "findings.headline", first=run.quoted(first[PAIR[0]]), second=run.quoted(first[PAIR[1]])
     )
+    amounts = {"strength": number(first["strength"]), "share": percent(first["share"])}
+    yield run.paragraph([named, run.say(f"findings.size_as_{size}", output=run.output, **amounts)])
 
 
 def _trust(run: Account) -> Iterator[str]:
