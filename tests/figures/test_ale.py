@@ -227,3 +227,12 @@ def test_a_constant_feature_has_no_effect(constant):
 def test_a_bad_number_of_bins_is_refused(bins):
     with pytest.raises(HstatError, match="`bins`"):
         hstat.ale(tangled, correlated(50), "a", bins=bins)
+
+
+def test_an_empty_cell_borrows_nothing_from_the_step_between_other_levels():
+    kind = pd.Categorical(np.repeat(list("pqrs"), [40, 40, 2, 2]), ordered=True)
+    X = pd.DataFrame({"kind": kind, "x": [*np.linspace(0, 1, 80)[::-1], 0.0, 0.0, 0.0, 0.0]})
+    table = hstat.ale(lambda X: (X["kind"] == "p") * X["x"], X, ("kind", "x"), bins=8)
+    wide = table.pivot(index="level_1", columns="point_2", values="ale")
+    assert np.ptp(wide.loc["p"] - wide.loc["q"]) > 0.5
+    np.testing.assert_allclose(wide.loc[["r", "s"]], [wide.loc["q"]] * 2, atol=1e-12)

@@ -165,3 +165,14 @@ def test_the_manuals_example_runs(tmp_path, monkeypatch):
     pyplot.close(names["figure"])
     assert (tmp_path / "effects.png").exists()
     assert not faults(names["figure"])
+
+
+def test_of_too_many_levels_the_rare_one_that_matters_and_the_commonest_are_shown(ax):
+    levels = [f"k{number:03}" for number in range(200)]
+    X = pd.DataFrame({"kind": levels + ["k150"] * 50, "x": np.arange(250.0)})
+    table = hstat.partial_dependence(lambda X: 1.0 * (X["kind"] == "k177"), X, "kind")
+    plot.partial_dependence(table, data=X, ax=ax)
+    shown = [label.get_text() for label in ax.get_xticklabels()]
+    assert {"k150", "k177"} <= set(shown)
+    assert f"({len(shown)} of 200 levels)" in ax.get_xlabel()
+    np.testing.assert_allclose(ax.lines[0].get_ydata(), np.array(shown) == "k177")

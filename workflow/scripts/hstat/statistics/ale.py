@@ -15,7 +15,7 @@ from hstat.engine.base import Subset
 from hstat.engine.explainer import Explainer
 from hstat.errors import HstatError
 from hstat.limits import MAX_GRID_POINTS
-from hstat.statistics.ale_steps import Steps, steps_of
+from hstat.statistics.ale_steps import UNRELATED, Steps, steps_of
 from hstat.statistics.grid import dependence_table
 
 BINS = 20
@@ -86,10 +86,11 @@ def _second_differences(explainer: Explainer, one: Steps, other: Steps, weights:
     means = _means(differences, cell, weights[rows])
     if not len(filled):
         return np.zeros((len(means), *shape))
-    # As in the paper, a cell without rows takes the value of the nearest cell that has some.
+    # As in the paper, a cell without rows takes the value of the nearest cell that has some. But
+    # one level's step is no guide to another's: where no cell is near, the value is zero.
     places = np.stack(np.meshgrid(one.place, other.place, indexing="ij"), axis=-1).reshape(-1, 2)
-    nearest = KDTree(places[filled]).query(places)[1]
-    return means[:, nearest].reshape(-1, *shape)
+    nearest = KDTree(places[filled]).query(places, distance_upper_bound=UNRELATED - 1)[1]
+    return np.pad(means, [(0, 0), (0, 1)])[:, nearest].reshape(-1, *shape)
 
 
 def _own_effect(surface: Floats, along: Steps, across: Steps, weights: Floats) -> Floats:

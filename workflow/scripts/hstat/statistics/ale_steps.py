@@ -8,10 +8,13 @@ from scipy import sparse
 
 from hstat.arrays import Floats, Ints
 from hstat.errors import HstatError
+from hstat.limits import MAX_GRID_POINTS
 from hstat.statistics.grid import level_grid
 
-# How many equal parts of another numeric feature tell a category's levels apart.
+# How many bins, or commonest levels, of each other feature tell a category's levels apart.
 _PROFILE_PARTS = 10
+# Steps this far apart say nothing of each other. Any two bins are nearer.
+UNRELATED = 2 * MAX_GRID_POINTS
 
 
 @dataclass(frozen=True)
@@ -107,8 +110,7 @@ def _number_steps(values: Floats, bins: int, weights: Floats) -> Steps:
         points,
         start=np.append(start, median + 1),
         end=np.arange(1, count + 2),
-        # Far from the bins: a change to "missing" says nothing of a change in value.
-        place=np.append(start, 1000 * count),
+        place=np.append(start, count + UNRELATED),
         rows=np.concatenate([seen, crossing]),
         step=np.concatenate([bin_of, np.full(len(crossing), count)]),
         blend=blend,
@@ -134,7 +136,7 @@ def _chain(points: pd.Series, point_of: Ints, order: Ints) -> Steps:
         points,
         start=order[:-1],
         end=order[1:],
-        place=np.arange(len(order) - 1),
+        place=np.arange(len(order) - 1) * UNRELATED,
         rows=np.concatenate([everyone[forward], everyone[back]]),
         step=np.concatenate([visit[forward], visit[back] - 1]),
         blend=sparse.csr_array((np.ones(len(everyone)), (everyone, point_of))),
@@ -156,7 +158,9 @@ def _profile(column: pd.Series, level_of: Ints, weights: Floats) -> Floats:
     """Shape (levels, parts): the distribution of `column` within each level."""
     is_category = not pd.api.types.is_numeric_dtype(column)
     if is_category:
-        part = pd.factorize(column, use_na_sentinel=False)[0]
+        codes = pd.factorize(column, use_na_sentinel=False)[0]
+        rarity = np.argsort(np.argsort(-np.bincount(codes, weights), kind="stable"))
+        part = np.minimum(rarity[codes], _PROFILE_PARTS)
     else:
         values = column.to_numpy(dtype=float, na_value=np.nan)
         seen = ~np.isnan(values)

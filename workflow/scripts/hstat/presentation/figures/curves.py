@@ -14,7 +14,7 @@ from matplotlib.lines import Line2D
 
 from hstat.presentation.figures import numbers, panel, style
 from hstat.presentation.figures.messages import say
-from hstat.presentation.figures.ruler import Ruler, lay_along, point_labels
+from hstat.presentation.figures.ruler import Ruler, lay_along, point_labels, telling_points
 from hstat.statistics.cells import grid_points
 
 MOST_CURVES = len(style.DISTINCT)
@@ -37,9 +37,10 @@ def draw_curves(
     outputs: Sequence[str],
     language: str,
     limits: tuple[float, float] | None = None,
+    like: pd.DataFrame | None = None,
 ) -> panel.LegendEntries:
     """One curve an output, over a histogram if the table has `rows`. Returns the legend."""
-    ruler = lay_along(ax, "x", table, "", language)
+    ruler = lay_along(ax, "x", table, "", language, like)
     curves = [table[table["output"] == output] for output in outputs]
     values = np.array([ruler.spread(curve, column) for curve in curves])
     if "rows" in table:
@@ -59,9 +60,10 @@ def draw_ice(
     language: str,
     *,
     with_key: bool = True,
+    like: pd.DataFrame | None = None,
 ) -> None:
     """One thin curve a row, and their mean. `colour` has one value a row, in order of `row`."""
-    ruler = lay_along(ax, "x", table, "", language)
+    ruler = lay_along(ax, "x", table, "", language, like)
     wide = table.pivot(index="row", columns="point", values=column)
     values = wide[ruler.points].to_numpy(dtype=float)
     colours = (
@@ -105,9 +107,7 @@ def _choose_slices(
 ) -> tuple[list[int], Sequence]:
     known = points["value"].dropna().index
     if not len(known):
-        rows = surface.get("rows", pd.Series(1, surface.index))
-        commonest = rows.groupby(surface[f"point{side}"]).sum().nlargest(MOST_CURVES)
-        return sorted(commonest.index), style.DISTINCT
+        return telling_points(points, surface, side, MOST_CURVES), style.DISTINCT
     count = min(len(known), _MOST_SLICES)
     spaced = known[np.linspace(0, len(known) - 1, count).round().astype(int)]
     colours = colormaps[style.LEVEL](np.linspace(0, 0.85, count))

@@ -89,16 +89,16 @@ def feature_effects(
     for column, (effect, table) in enumerate(effects.items()):
         ax = _add_curve_panel(sheet, 0, column, effect, tell)
         legend = curves.draw_curves(
-            ax, table, effect, outputs, tell.language, tuple(limits[column])
+            ax, table, effect, outputs, tell.language, tuple(limits[column]), like=pd1d
         )
     classes = list(ice["output"].unique())
-    # Levels are chosen by their rows, so that all panels show the same ones.
-    ice = ice.merge(pd1d[["output", "point", "rows"]])
     for row, output in enumerate(classes, 1):
         table = ice[ice["output"] == output]
         for column, effect in enumerate(("ice", "ice_centred")):
             ax = _add_curve_panel(sheet, row, column, effect, tell)
-            curves.draw_ice(ax, table, effect, partner, tell.language, with_key=column == 1)
+            curves.draw_ice(
+                ax, table, effect, partner, tell.language, with_key=column == 1, like=pd1d
+            )
             if tell.per_class:
                 panel.set_title(ax, tell("class", name=output), table, tell.language)
     notes = [

@@ -11,6 +11,7 @@ from hstat.presentation.figures.messages import say
 from hstat.statistics.cells import cell_edges, grid_points
 
 _LEVEL_LABEL_EMS = 11
+_EFFECTS = ("interaction", "pd", "ale", "ice")
 
 
 @dataclass(frozen=True)
@@ -38,19 +39,17 @@ def lay_along(
 ) -> Ruler:
     """Set the limits, ticks and label of the x or the y axis for one feature of the table.
 
-    Of too many levels, those stay that have the most `rows`, in the table or else in `like`.
+    If not all levels fit, the table `like` can decide which stay, so that panels agree.
     """
-    like = table if like is None else like
     points = grid_points(table, side)
     if points["level"].notna().any():
-        ruler = _lay_levels(ax, direction, points, _frequencies(points, like, side), language)
+        ruler = _lay_levels(ax, direction, points, table if like is None else like, side, language)
     else:
         ruler = _lay_numbers(ax, direction, points, language)
     (ax.set_ylim if direction == "y" else ax.set_xlim)(ruler.edges[0], ruler.edges[-1])
     note = ""
     if len(ruler.points) < len(points):
-        key = "commonest_levels" if "rows" in like else "first_levels"
-        note = say(language, key, shown=len(ruler.points), total=len(points))
+        note = say(language, "some_levels", shown=len(ruler.points), total=len(points))
     panel.set_label(ax, direction, table[f"feature{side}"].iloc[0], note)
     return ruler
 
@@ -68,21 +67,27 @@ def point_labels(points: pd.DataFrame, language: str) -> pd.Series:
     return labels
 
 
-def _frequencies(points: pd.DataFrame, table: pd.DataFrame, side: str) -> pd.Series:
-    if "rows" not in table:
-        return pd.Series(0, points.index)
-    rows = table.groupby(f"level{side}", dropna=False)["rows"].sum()
-    return points["level"].map(rows).fillna(0)
+def telling_points(points: pd.DataFrame, table: pd.DataFrame, side: str, most: int) -> list[int]:
+    """Of too many levels: half are those that add most variance, and the rest the commonest."""
+    if len(points) <= most:
+        return list(points.index)
+    effect = table[next(name for name in _EFFECTS if name in table and table[name].count())]
+    rows = table.get("rows", 1)
+    spread = rows * (effect - effect.groupby(table["output"]).transform("median")) ** 2
+    by_level = table.assign(rows=rows, spread=spread).groupby(f"level{side}", dropna=False)
+    totals = by_level[["spread", "rows"]].sum().reindex(points["level"]).set_axis(points.index)
+    striking = totals.fillna(0).nlargest(most // 2, ["spread", "rows"]).index
+    common = totals["rows"].drop(striking).nlargest(most - len(striking)).index
+    return sorted([*striking, *common])
 
 
 def _lay_levels(
-    ax: Axes, direction: str, points: pd.DataFrame, frequencies: pd.Series, language: str
+    ax: Axes, direction: str, points: pd.DataFrame, like: pd.DataFrame, side: str, language: str
 ) -> Ruler:
     length = panel.inches(ax)[direction == "y"]
     size = text.font_size(f"{direction}tick.labelsize")
     most = max(int(length / text.line_height(0.8 * size)), 2)
-    if len(points) > most:
-        points = points.loc[sorted(frequencies.nlargest(most).index)]
+    points = points.loc[telling_points(points, like, side, most)]
     slot = length / len(points)
     size = min(size, slot / text.line_height(1))
     names = point_labels(points, language)
