@@ -176,3 +176,11 @@ def test_of_too_many_levels_the_rare_one_that_matters_and_the_commonest_are_show
     assert {"k150", "k177"} <= set(shown)
     assert f"({len(shown)} of 200 levels)" in ax.get_xlabel()
     np.testing.assert_allclose(ax.lines[0].get_ydata(), np.array(shown) == "k177")
+
+
+def test_ale_is_coloured_and_scaled_only_where_there_are_data(X, ax):
+    table = hstat.ale(f, X, (A, B))
+    plot.ale(table, ax=ax)
+    mesh, seen = ax.collections[0], table["rows"] > 0
+    np.testing.assert_array_equal(mesh.get_array().T.compressed(), table["ale"][seen])
+    assert mesh.norm.vmax == table["ale"][seen].abs().max() < table["ale"].abs().max()

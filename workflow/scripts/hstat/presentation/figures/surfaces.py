@@ -15,7 +15,7 @@ from hstat.presentation.figures.messages import say
 from hstat.presentation.figures.ruler import Ruler, lay_along
 from hstat.statistics.cells import grid_points
 
-# More cells than this become an image inside a PDF or an SVG, which stays small that way.
+# More hatched cells than this become an image inside a PDF or an SVG, which stays small that way.
 _MOST_VECTOR_CELLS = 5000
 _NO_DATA: dict[str, Any] = {"fill": False, "hatch": "//////", "linewidth": 0}
 _HATCH_ON_LIGHT = "#555555"
@@ -55,19 +55,16 @@ def draw_surface(
     x = lay_along(ax, "x", table, "_1", language, like)
     y = lay_along(ax, "y", table, "_2", language, like)
     values = _matrix(table, column, x, y)
+    empty = _matrix(table, "rows", x, y) == 0 if "rows" in table else np.zeros(values.shape, bool)
+    # ALE is made from the rows in a cell. Its filled-in values add up, and would take the scale.
+    shown = np.ma.masked_array(values, empty & (column == "ale"))
     if column == "pd":
         colours, norm = style.LEVEL, Normalize(*numbers.span(values))
     else:
-        reach = np.abs(values).max() or 1.0
+        reach = np.abs(shown.filled(0)).max() or 1.0
         colours, norm = style.SIGNED, Normalize(-reach, reach)
-    mesh = ax.pcolormesh(
-        x.edges,
-        y.edges,
-        values,
-        cmap=colours,
-        norm=norm,
-        rasterized=values.size > _MOST_VECTOR_CELLS,
-    )
+    # As shapes, the cells would show seams in a PDF.
+    mesh = ax.pcolormesh(x.edges, y.edges, shown, cmap=colours, norm=norm, rasterized=True)
     for ruler, draw_line in ((x, ax.axvline), (y, ax.axhline)):
         if 0 < ruler.joined < len(ruler.points):
             draw_line(ruler.edges[ruler.joined], color="white", linewidth=2)
@@ -75,9 +72,9 @@ def draw_surface(
     ax.spines[:].set_visible(True)
     label = say(language, "effect_ale_2d" if column == "ale" else f"effect_{column}")
     panel.add_colour_bar(ax, mesh, label)
-    if "rows" not in table or not (empty := _matrix(table, "rows", x, y) == 0).any():
+    if not empty.any():
         return []
-    is_dark = mesh.to_rgba(values) @ _LUMINANCE < 0.5
+    is_dark = (mesh.to_rgba(values) @ _LUMINANCE < 0.5) & ~shown.mask
     _hatch(ax, x, y, empty & is_dark, "white")
     _hatch(ax, x, y, empty & ~is_dark, _HATCH_ON_LIGHT)
     return [(Patch(hatchcolor=_HATCH_ON_LIGHT, **_NO_DATA), say(language, "no_data"))]
