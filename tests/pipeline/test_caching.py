@@ -90,7 +90,7 @@ def test_the_content_of_the_input_counts_and_its_date_does_not(finished, monkeyp
     [
         ("stages/aggregate.py", {"aggregate", *PICTURES}),
         ("reading/numbers.py", EVERYTHING),
-        ("presentation/xlsx/writer.py", PAGES),
+        ("presentation/xlsx/writer.py", {"workbook", "summary"}),
         ("presentation/templates/report.html", PICTURES),
         ("cli.py", set()),
     ],
@@ -108,7 +108,7 @@ def test_code_reruns_the_stages_that_import_it(finished, monkeypatch, tmp_path, 
 
 @pytest.mark.parametrize(
     ("library", "expected"),
-    [("scikit-learn", FIT), ("matplotlib", PICTURES), ("xgboost", set())],
+    [("scikit-learn", FIT | {"grid"}), ("matplotlib", PICTURES), ("xgboost", set())],
 )
 def test_a_new_library_reruns_the_stages_that_use_it(finished, tmp_path, library, expected):
     metadata = tmp_path / "site" / f"{library.replace('-', '_')}-99.dist-info" / "METADATA"

@@ -1,6 +1,7 @@
 import os
 import signal
 import time
+from contextlib import suppress
 
 import pandas as pd
 import psutil
@@ -25,11 +26,17 @@ def is_alive(process):
         return False
 
 
+def workers_of(process):
+    with suppress(psutil.NoSuchProcess):  # Snakemake has short-lived children of its own
+        children = psutil.Process(process.pid).children()
+        return [child for child in children if "boot.py" in " ".join(child.cmdline())]
+
+
 def start_and_hold(workspace):
     """Start a run whose fit waits for ever, halfway through writing its files."""
     (workspace.results / "d" / "m" / "model.joblib").unlink()
     process = workspace.start("tables", "--cores", "1", start_new_session=True)
-    (worker,) = wait_for(psutil.Process(process.pid).children)
+    (worker,) = wait_for(lambda: workers_of(process))
     # Opening a named pipe blocks until someone reads it.
     os.mkfifo(workspace.results / "d" / "m" / f".partial-{worker.pid}-scores.parquet")
     wait_for((workspace.results / "d" / "m" / "model.joblib").exists)
@@ -95,7 +102,7 @@ def test_each_bad_dataset_fails_alone_with_one_message(tmp_path):
     bad = {
         "absent": ({"path": "absent.csv"}, "absent.csv"),
         "column": ({"target_column": "yy"}, "'yy'"),
-        "rows": ({"path": "short.csv"}, "10 rows"),
+        "rows": ({"path": "short.csv"}, "at least 10"),
         "features": ({"feature_cols": ["a"]}, "2 features"),
         "text": ({"path": "text.csv", "task": "regression"}, "text.csv"),
         "one_class": ({"path": "same.csv"}, "same.csv"),
