@@ -21,7 +21,10 @@ from hstat.statistics.replicates import measure, replicate_random
 from hstat.statistics.significance import null_test
 
 ROWS, FEATURES = 400, 6
-MODELS = {"gradient_boosting": {"n_estimators": 40}, "random_forest": {"n_estimators": 20}}
+MODELS = {
+    "gradient_boosting": {"n_estimators": 40, "learning_rate": 0.3},
+    "random_forest": {"n_estimators": 20},
+}
 TRUE_PAIR = ("pair", "x0", "x1")
 FRIEDMAN = "Friedman's function, 500 rows"
 
@@ -90,7 +93,7 @@ def tested(scenario: str, seed: int, replicates: int, models: list[str]) -> dict
 def rates(results: list[pd.DataFrame], has_true_pair: bool) -> str:
     flagged = pd.concat([result["p_adjusted"] <= 0.05 for result in results], axis=1)
     false_alarms = (flagged.drop(TRUE_PAIR) if has_true_pair else flagged).any().mean()
-    total = np.mean([result.loc["total", "p_value"].item() <= 0.05 for result in results])
+    total = np.mean([result.xs("total")["p_value"].item() <= 0.05 for result in results])
     found = f"{flagged.loc[TRUE_PAIR].mean():.1%}" if has_true_pair else ""
     return f"{false_alarms:.1%} | {found} | {total:.1%}"
 

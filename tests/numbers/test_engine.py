@@ -22,7 +22,7 @@ from sklearn.ensemble import (
 import hstat
 from brute_force import awkward_table, check_python_functions
 from hstat.analysis import analyse
-from hstat.engine import explainer, parts, rectangles, tree_link, walk
+from hstat.engine import counting, explainer, parts, rectangles, tree_link
 
 
 def numeric_table(rows=70, **options):
@@ -63,8 +63,8 @@ def test_a_random_small_ensemble_equals_brute_force(seed, rows, levels, kind, de
 @pytest.mark.parametrize("table_cells", [0, 2**21])
 def test_blocks_frames_parts_and_the_sweep_change_nothing(monkeypatch, table_cells, weighted):
     """Shrink every size at which the engine changes its ways, so that 300 rows reach them all."""
-    monkeypatch.setattr(walk, "_SMALLEST_BLOCK", 280)
-    monkeypatch.setattr(walk, "_BLOCK_ROWS_PER_NODE", 0)
+    monkeypatch.setattr(counting, "_SMALLEST_BLOCK", 280)
+    monkeypatch.setattr(counting, "_BLOCK_ROWS_PER_NODE", 0)
     monkeypatch.setattr(parts, "_COUNTS_PER_PART", 2000)
     monkeypatch.setattr(rectangles, "_MOST_CELLS", table_cells)
     monkeypatch.setattr(explainer, "_WORK_FOR_THREADS", 0)

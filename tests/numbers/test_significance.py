@@ -60,8 +60,19 @@ def test_the_null_model_is_additive_and_keeps_each_rows_noise():
     assert np.abs(np.diff(np.diff(surface, axis=0), axis=1)).max() < 1e-9
     assert np.corrcoef(surface.ravel(), X.sum(axis=1))[0, 1] > 0.95
     drawn = simulate(additive, y, np.random.default_rng(0), positive=False)
-    np.testing.assert_allclose(abs(drawn - additive["fitted"]), abs(y - additive["fitted"]))
+    enlarged = abs(drawn - additive["fitted"]) / abs(y - additive["fitted"])
+    np.testing.assert_allclose(enlarged, enlarged[0])
     assert drawn.min() < 0 <= simulate(additive, y, np.random.default_rng(0), positive=True).min()
+
+
+def test_the_null_models_residuals_are_as_large_as_the_real_noise():
+    ratios = []
+    for seed in range(5):
+        random = np.random.default_rng(seed)
+        X, noise = pd.DataFrame(random.normal(size=(200, 8))), random.normal(size=200)
+        y = X[0] + np.sin(2 * X[1]) + (X[2] > 0) + noise
+        ratios.append(fit_additive(X, y, None, "regression", 0)["residual"].std() / noise.std())
+    assert np.mean(ratios) == pytest.approx(1, abs=0.06)
 
 
 def test_classes_are_drawn_from_their_probabilities_and_none_is_lost():

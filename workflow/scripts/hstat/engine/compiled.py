@@ -3,7 +3,9 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
 from typing import Any, TypeVar
+from zlib import crc32
 
 import numba
 
@@ -11,6 +13,7 @@ Task = TypeVar("Task")
 Result = TypeVar("Result")
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_SHARED = ("bits", "compiled", "paths", "walk")
 # Kernels only fill arrays that they are given. Without numba's runtime (`_nrt`), a slice of one
 # costs no reference counting.
 _OPTIONS: dict[str, Any] = {
@@ -22,13 +25,29 @@ _OPTIONS: dict[str, Any] = {
 }
 
 
+# numba renews a cached kernel only when its own file changes, and these are compiled into others.
+_SHARED_CODE = "_" + format(
+    crc32(b"".join(Path(__file__).with_name(f"{name}.py").read_bytes() for name in _SHARED)), "x"
+)
+
+
 def kernel(function: Function) -> Function:
-    return numba.njit(**_OPTIONS)(function)
+    return _compiled(function)
+
+
+def inner_kernel(function: Function) -> Function:
+    """For other kernels to call. A real call would copy every array's description."""
+    return _compiled(function, cache=False, no_cpython_wrapper=True, forceinline=True)
 
 
 def summing_kernel(function: Function) -> Function:
     """A kernel whose sums may be reordered into vector lanes. NaN keeps its meaning."""
-    return numba.njit(**_OPTIONS, fastmath={"reassoc"})(function)
+    return _compiled(function, fastmath={"reassoc"})
+
+
+def _compiled(function: Function, **options: Any) -> Function:
+    function.__qualname__ += _SHARED_CODE  # numba names its cache files by this
+    return numba.njit(**_OPTIONS | options)(function)
 
 
 def in_threads(

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hstat.arrays import Flags, Ints
+from hstat.arrays import Flags, Floats, Ints
 from hstat.engine.compiled import kernel
 from hstat.engine.splits import Splits
 from hstat.models.ensemble import Nodes
@@ -162,6 +162,27 @@ def _fill_boxes(tree: Tree, boxes: Boxes, path: Ints, last_leaf: Ints) -> None:
             boxes.entry_leaf[boxes.entry_start[cursor]] = leaf
             boxes.entry_slot[boxes.entry_start[cursor]] = slot
             boxes.entry_start[cursor] += 1
+
+
+@kernel
+def merge_leaves(tree: Tree, ignored: Flags, values: Floats, first_leaf: Ints) -> None:
+    """Leaves that differ only in ignored features hold the same rows: give their sum to the first.
+
+    `first_leaf` is scratch space of shape (2, depths).
+    """
+    anchor, first = first_leaf[0], first_leaf[1]
+    for node in range(len(tree.depth)):
+        depth, leaf = tree.depth[node], tree.leaf[node]
+        if depth and ignored[tree.feature[node]]:
+            anchor[depth] = anchor[depth - 1]
+        else:
+            anchor[depth], first[depth] = depth, -1
+        if leaf >= 0 and first[anchor[depth]] < 0:
+            first[anchor[depth]] = leaf
+        elif leaf >= 0:
+            for output in range(len(values)):
+                values[output, first[anchor[depth]]] += values[output, leaf]
+                values[output, leaf] = 0
 
 
 @kernel

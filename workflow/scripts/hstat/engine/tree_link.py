@@ -20,7 +20,7 @@ from hstat.arrays import Floats, Ints
 from hstat.engine.axes import Columns
 from hstat.engine.base import Engine, Subset, grid_product
 from hstat.engine.bits import WORD, add_where, lowest_bit, within, words_for
-from hstat.engine.compiled import in_threads, kernel
+from hstat.engine.compiled import in_threads, inner_kernel, kernel
 from hstat.engine.paths import Boxes, Tree
 from hstat.engine.trees import Trees
 
@@ -153,7 +153,7 @@ def _padded(codes: list[Ints]) -> Ints:
     return padded
 
 
-@kernel
+@inner_kernel
 def _meets(tree: Tree, node: int, codes: Ints, start: int) -> int:
     """Which of the 64 codes from `codes.flat[start]` meet the node's condition."""
     word = 0

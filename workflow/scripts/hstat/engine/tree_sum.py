@@ -10,11 +10,13 @@ from hstat.arrays import Floats, Ints
 from hstat.engine.axes import Columns
 from hstat.engine.base import Engine, Pair, Result, Subset, grid_product
 from hstat.engine.compiled import map_in_threads
+from hstat.engine.counting import count_rows, spread_values
+from hstat.engine.curves import condition_weights, curves_by_code
 from hstat.engine.parts import Part
 from hstat.engine.paths import mark_shared_paths
-from hstat.engine.rectangles import add_interaction, condition_weights, curves_by_code
+from hstat.engine.rectangles import add_interaction
 from hstat.engine.trees import Trees
-from hstat.engine.walk import Counts, count_rows, spread_values
+from hstat.engine.walk import Counts
 
 
 class _Counted:

@@ -6,8 +6,8 @@ import numpy as np
 
 from hstat.arrays import Floats
 from hstat.engine.axes import Axis, Columns
+from hstat.engine.counting import spread_values
 from hstat.engine.parts import Part
-from hstat.engine.walk import spread_values
 from hstat.models.ensemble import Link
 
 

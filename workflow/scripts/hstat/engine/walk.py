@@ -6,25 +6,17 @@ large subtree, it packs them into a shorter bitset, a frame, so that deep trees 
 rows times leaves.
 """
 
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from hstat.arrays import Flags, Floats, Ints
-from hstat.engine.bits import WORD, count_bits, lowest_bit, widen, within, words_for
-from hstat.engine.compiled import kernel, map_in_threads
-from hstat.engine.parts import Part
+from hstat.engine.bits import WORD, add_where, count_bits, lowest_bit, widen, within
+from hstat.engine.compiled import inner_kernel, kernel
 from hstat.engine.paths import Boxes, Tree
 
-# Rows in a block: the bitsets of a small tree's block stay in the cache, and a large tree's nodes
-# are each worth a visit.
-_SMALLEST_BLOCK = 4096
-_BLOCK_ROWS_PER_NODE = 8
 # Packing a row costs about as much as this many words at one node, for each feature to copy.
 _PACKING_COST = 0.25
-_MOST_FRAMES = 32
-_TASKS_PER_THREAD = 8
 
 
 class Counts(NamedTuple):
@@ -35,19 +27,19 @@ class Counts(NamedTuple):
     both: Floats  # by pair of slots: exactly those two
 
 
-class _Rows(NamedTuple):
+class Rows(NamedTuple):
     codes: Ints  # (features, rows)
     weights: Floats  # empty if all are 1
     ignored: Flags  # by feature: every row counts as meeting its conditions
 
 
-class _Spread(NamedTuple):
+class Spread(NamedTuple):
     values: Floats  # (outputs, leaves)
     shares: Floats  # by slot
     sums: Floats  # (1 or features, outputs, rows)
 
 
-class _Workspace(NamedTuple):
+class Workspace(NamedTuple):
     """Frames lie one after another along the last axis of the first five arrays."""
 
     row: Ints
@@ -59,114 +51,23 @@ class _Workspace(NamedTuple):
     frame_start: Ints  # in words
     path: Ints  # by depth: the node,
     frame: Ints  # the frame that its children use,
-    state: Ints  # and the depth whose `alive` holds for it
-
-
-_NO_COUNTS = Counts(np.empty(0), np.empty(0), np.empty(0))
-_NO_SPREAD = _Spread(np.empty((0, 0)), np.empty(0), np.empty((0, 0, 0)))
-
-
-def count_rows(
-    part: Part,
-    codes: Ints,
-    row_count: int,
-    weights: Floats | None,
-    misses: int,
-    threads: int,
-    ignored: Flags | None = None,
-) -> Counts:
-    """The counts for up to `misses` features. Threads share out the trees."""
-    boxes = part.boxes
-    counts = Counts(
-        np.zeros(len(boxes.slot_start) - 1),
-        np.zeros(len(boxes.slot_node) * (misses > 0)),
-        np.zeros(boxes.pair_start[-1] * (misses > 1)),
-    )
-    rows = _rows(codes, weights, ignored)
-    roots = part.roots
-    step = -(-len(roots) // (1 if threads == 1 else 2 * threads))
-    block = min(_block_rows(part), row_count)
-
-    def count(nodes: tuple[int, int]) -> None:
-        space = _workspace(part, len(codes), block)
-        for start in range(0, row_count, block):
-            span = (start, min(start + block, row_count))
-            _walk(part.tree, boxes, rows, *nodes, *span, misses, counts, _NO_SPREAD, space)
-
-    map_in_threads(count, pairwise([*roots[::step].tolist(), len(part.tree.depth)]), threads)
-    return counts
-
-
-def spread_values(
-    part: Part,
-    codes: Ints,
-    values: Floats,
-    sums: Floats,
-    threads: int,
-    ignored: Flags | None = None,
-    shares: Floats | None = None,
-) -> None:
-    """Add each leaf's value to `sums[0]` at the rows inside it. Threads share out the rows.
-
-    With `shares`, the part of all rows that meets each slot's condition, add to `sums[s]` instead
-    what averaging over feature s changes: PD_not_s - f.
-    """
-    row_count = sums.shape[-1]
-    rows = _rows(codes, None, ignored)
-    spread = _Spread(values, np.empty(0) if shares is None else shares, sums)
-    misses, nodes = int(shares is not None), (0, len(part.tree.depth))
-    block = min(_block_rows(part), words_for(-(-row_count // threads)) * WORD)
-    task_rows = block * -(-row_count // (block * threads * _TASKS_PER_THREAD))
-
-    def add(first: int) -> None:
-        space = _workspace(part, len(codes), block)
-        for start in range(first, min(first + task_rows, row_count), block):
-            span = (start, min(start + block, row_count))
-            _walk(part.tree, part.boxes, rows, *nodes, *span, misses, _NO_COUNTS, spread, space)
-
-    map_in_threads(add, range(0, row_count, task_rows), threads)
-
-
-def _rows(codes: Ints, weights: Floats | None, ignored: Flags | None) -> _Rows:
-    return _Rows(
-        codes,
-        np.empty(0) if weights is None else weights,
-        np.zeros(len(codes), bool) if ignored is None else ignored,
-    )
-
-
-def _block_rows(part: Part) -> int:
-    return max(_SMALLEST_BLOCK, _BLOCK_ROWS_PER_NODE * len(part.tree.depth) // len(part.roots))
-
-
-def _workspace(part: Part, features: int, block: int) -> _Workspace:
-    words = 2 * words_for(block)  # each frame is at most half as long as the one before
-    depths = int(part.tree.depth.max()) + 1
-    return _Workspace(
-        np.empty(words * WORD, np.int32),
-        np.empty((features, words * WORD), np.int32),
-        np.full((depths, words), -1, np.int64),
-        np.empty((3 * depths, words), np.int64),
-        np.zeros(words, np.int64),
-        np.empty((_MOST_FRAMES, features), bool),
-        np.zeros(_MOST_FRAMES + 1, np.int64),
-        *np.zeros((3, depths), np.int64),
-    )
+    state: Ints  # the depth whose `alive` holds for it,
+    left: Ints  # and how many rows are alive
 
 
 @kernel
-def _walk(
+def walk(
     tree: Tree,
     boxes: Boxes,
-    rows: _Rows,
+    rows: Rows,
     node: int,
     last_node: int,
     first_row: int,
     last_row: int,
     misses: int,
     counts: Counts,
-    spread: _Spread,
-    space: _Workspace,
+    spread: Spread,
+    space: Workspace,
 ) -> None:
     for row in range(first_row, last_row):
         space.row[row - first_row] = row
@@ -175,7 +76,10 @@ def _walk(
         depth = widen(tree.depth[node])
         frame = space.frame[depth - 1] if depth else 0
         space.path[depth] = node
-        left = _enter(tree, rows, space, depth, frame, misses) if depth else last_row - first_row
+        left = last_row - first_row
+        if depth:
+            left = _enter(tree, rows, space, depth, frame, misses, tree.depth[node - 1] >= depth)
+        space.left[depth] = left
         if left == 0:
             node = tree.end[node]
             continue
@@ -183,7 +87,7 @@ def _walk(
         if leaf >= 0 and len(counts.inside):
             _count_leaf(tree, boxes, rows.weights, space, leaf, depth, frame, misses, counts)
         elif leaf >= 0:
-            _spread_leaf(tree, boxes, space, leaf, depth, frame, misses, spread)
+            _spread_leaf(tree, boxes, space, leaf, depth, frame, misses, spread, last_row)
         else:
             words = space.frame_start[frame + 1] - space.frame_start[frame]
             below, fewer = tree.end[node] - node, (left + WORD - 1) // WORD
@@ -192,13 +96,13 @@ def _walk(
                 _pack(space, 3 * space.state[depth] + misses, frame)
                 frame += 1
                 for above in range(1, depth + 1):
-                    _enter(tree, rows, space, above, frame, misses)
+                    _enter(tree, rows, space, above, frame, misses, above < 0)
         space.frame[depth] = frame
         node += 1
 
 
-@kernel
-def _pack(space: _Workspace, alive: int, frame: int) -> None:
+@inner_kernel
+def _pack(space: Workspace, alive: int, frame: int) -> None:
     """Start the next frame, of the rows in the bitset `alive`."""
     start = filled = space.frame_start[frame + 1] * WORD
     for word in range(space.frame_start[frame], space.frame_start[frame + 1]):
@@ -210,8 +114,8 @@ def _pack(space: _Workspace, alive: int, frame: int) -> None:
     _open_frame(space, frame + 1, filled - start)
 
 
-@kernel
-def _open_frame(space: _Workspace, frame: int, size: int) -> None:
+@inner_kernel
+def _open_frame(space: Workspace, frame: int, size: int) -> None:
     """Set up a frame whose rows are listed: at the root, all of them are alive."""
     start, words = space.frame_start[frame], (size + WORD - 1) // WORD
     space.frame_start[frame + 1] = start + words
@@ -225,30 +129,47 @@ def _open_frame(space: _Workspace, frame: int, size: int) -> None:
         space.copied[frame, feature] = False
 
 
-@kernel
-def _enter(tree: Tree, rows: _Rows, space: _Workspace, depth: int, frame: int, misses: int) -> int:
+@inner_kernel
+def _enter(
+    tree: Tree,
+    rows: Rows,
+    space: Workspace,
+    depth: int,
+    frame: int,
+    misses: int,
+    after_sibling: bool,
+) -> int:
     """Apply the condition of the path's node at this depth. Returns how many rows stay alive."""
     node, parent = space.path[depth], space.state[depth - 1]
     feature = tree.feature[node]
     start, stop = space.frame_start[frame], space.frame_start[frame + 1]
     if rows.ignored[feature]:
         space.state[depth] = parent
-        return (stop - start) * WORD  # at most
+        return space.left[depth - 1]
     space.state[depth] = depth
     if not space.copied[frame, feature]:
         space.copied[frame, feature] = True
         source, row = rows.codes[feature], space.row[start * WORD : stop * WORD]
         copy = space.codes[feature, start * WORD : stop * WORD]
-        for place in range(len(row)):
-            copy[place] = source[np.uint32(row[place])]
+        if frame:
+            for place in range(len(row)):
+                copy[place] = source[np.uint32(row[place])]
+        else:  # consecutive rows, which a plain loop copies much faster
+            source = source[row[0] : row[0] + len(row)]
+            for place in range(len(source)):
+                copy[place] = source[place]
     meets, met = space.meets[depth, start:stop], space.meets[tree.narrows[node], start:stop]
     offset = feature * space.codes.shape[1] + start * WORD
-    for word in range(len(meets)):
-        meets[word] = 0
-    for bound in range(tree.bound_start[node], tree.bound_start[node + 1], 2):
-        low, high = tree.bounds[bound], tree.bounds[bound + 1]
+    if after_sibling:  # `meets` still holds the other side of the split
         for word in range(len(meets)):
-            meets[word] |= within(space.codes, offset + word * WORD, low, high)
+            meets[word] = met[word] & ~meets[word]
+    else:
+        for word in range(len(meets)):
+            meets[word] = 0
+        for bound in range(tree.bound_start[node], tree.bound_start[node + 1], 2):
+            low, high = tree.bounds[bound], tree.bounds[bound + 1]
+            for word in range(len(meets)):
+                meets[word] |= within(space.codes, offset + word * WORD, low, high)
     left = 0
     for allowed in range(misses + 1):
         before = space.alive[3 * parent + allowed, start:stop]
@@ -263,12 +184,12 @@ def _enter(tree: Tree, rows: _Rows, space: _Workspace, depth: int, frame: int, m
     return left
 
 
-@kernel
+@inner_kernel
 def _count_leaf(
     tree: Tree,
     boxes: Boxes,
     weights: Floats,
-    space: _Workspace,
+    space: Workspace,
     leaf: int,
     depth: int,
     frame: int,
@@ -290,7 +211,7 @@ def _count_leaf(
             pair += 1
 
 
-@kernel
+@inner_kernel
 def _mass(alive: Ints, first: Ints, second: Ints, row: Ints, weights: Floats) -> float:
     """The weight of the alive rows that are in neither bitset."""
     if not len(weights):
@@ -307,16 +228,17 @@ def _mass(alive: Ints, first: Ints, second: Ints, row: Ints, weights: Floats) ->
     return total
 
 
-@kernel
+@inner_kernel
 def _spread_leaf(
     tree: Tree,
     boxes: Boxes,
-    space: _Workspace,
+    space: Workspace,
     leaf: int,
     depth: int,
     frame: int,
     misses: int,
-    spread: _Spread,
+    spread: Spread,
+    last_row: int,
 ) -> None:
     start, stop = space.frame_start[frame], space.frame_start[frame + 1]
     row, state = space.row[start * WORD : stop * WORD], 3 * space.state[depth]
@@ -327,7 +249,16 @@ def _spread_leaf(
         if value == 0:
             continue
         if not misses:
-            _add(inside, nobody, row, value, spread.sums[0, output])
+            # In a block's own frame, rows are consecutive: many of them are best added by the word.
+            whole = (
+                (last_row - row[0]) // WORD
+                if frame == 0 and space.left[depth] > 2 * len(inside)
+                else 0
+            )
+            sums = spread.sums[0, output]
+            for word in range(whole):
+                add_where(sums, row[0] + word * WORD, inside[word], value)
+            _add(inside[whole:], nobody, row[whole * WORD :], value, sums)
             continue
         for slot in range(boxes.slot_start[leaf], boxes.slot_start[leaf + 1]):
             node, share = boxes.slot_node[slot], spread.shares[slot]
@@ -336,7 +267,7 @@ def _spread_leaf(
             _add(one, space.meets[tree.depth[node], start:stop], row, value * share, sums)
 
 
-@kernel
+@inner_kernel
 def _add(alive: Ints, meets: Ints, row: Ints, value: float, sums: Floats) -> None:
     """Add to the alive rows that are not in `meets`."""
     for word in range(len(alive)):

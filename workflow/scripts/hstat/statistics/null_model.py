@@ -1,40 +1,45 @@
 """The null hypothesis "no interaction anywhere": an additive model, and responses drawn from it."""
 
+from collections.abc import Iterator
+from typing import Any
+
 import numpy as np
 import pandas as pd
+from sklearn.dummy import DummyRegressor
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
+from sklearn.linear_model import RidgeCV
 from sklearn.model_selection import KFold
+from sklearn.preprocessing import SplineTransformer
 
 from hstat.arrays import Floats, Ints
 from hstat.models.encoding import encode_for_training
 
+_STUMPS = {"max_depth": 1, "min_samples_leaf": 5, "learning_rate": 0.3, "n_iter_no_change": 30}
 _MOST_STUMPS = 2000
-_PATIENCE = 30
 _FOLDS = 5
-# With this many rows, one fold tells the best number of stumps well enough.
+# This many held-out rows tell the best number of stumps well enough.
 _ROWS_TO_VALIDATE = 2000
+_KNOTS = 6
+# Past this size of the spline basis, there are rows enough for stumps alone to follow a curve.
+_MOST_BASIS_CELLS = 2 * 10**7
 
 
 def fit_additive(
     X: pd.DataFrame, y: pd.Series, weights: Floats | None, task: str, random_state: int
 ) -> pd.DataFrame:
-    """Boosted stumps, as many as validate best: `fitted` and `residual`, or probabilities."""
-    encoding = encode_for_training(X, np.arange(len(X)), accepts_nan=True, native_levels=0)
+    """At each row: `fitted` and `residual`, or the probability of each class."""
+    encoding = encode_for_training(X, np.arange(len(X)), accepts_nan=False, native_levels=0)
     matrix = encoding.apply(X).to_numpy()
-    shares = np.ones(len(y)) if weights is None else weights / weights.mean()
+    weights = np.ones(len(y)) if weights is None else weights / weights.mean()
     if task == "regression":
         centre, spread = y.mean(), y.std() or 1.0
-        response = ((y - centre) / spread).to_numpy()
-    else:
-        response, classes = pd.factorize(y, sort=True)
-    kind = HistGradientBoostingRegressor if task == "regression" else HistGradientBoostingClassifier
-    stumps = kind(max_depth=1, min_samples_leaf=5, learning_rate=0.3, random_state=random_state)
-    count = _best_count(stumps, matrix, response, shares, random_state)
-    stumps.set_params(max_iter=count, early_stopping=False).fit(matrix, response, shares)
-    if task == "regression":
-        fitted = stumps.predict(matrix) * spread + centre
-        return pd.DataFrame({"fitted": fitted, "residual": y.to_numpy() - fitted})
-    return pd.DataFrame(stumps.predict_proba(matrix), columns=[f"p_{name}" for name in classes])
+        fitted, residual = _fit_numbers(
+            matrix, (y.to_numpy() - centre) / spread, weights, random_state
+        )
+        return pd.DataFrame({"fitted": fitted * spread + centre, "residual": residual * spread})
+    codes, classes = pd.factorize(y, sort=True)
+    probabilities = _fit_classes(matrix, codes, weights, random_state)
+    return pd.DataFrame(probabilities, columns=[f"p_{name}" for name in classes])
 
 
 def simulate(
@@ -55,27 +60,87 @@ def simulate(
     return pd.Series(classes[codes], name=y.name)
 
 
-def _best_count(
-    stumps: HistGradientBoostingRegressor | HistGradientBoostingClassifier,
-    matrix: Floats,
-    response: Floats | Ints,
-    shares: Floats,
-    random_state: int,
-) -> int:
-    stumps.set_params(max_iter=_MOST_STUMPS, early_stopping=True, n_iter_no_change=_PATIENCE)
-    folds = KFold(min(_FOLDS, len(matrix)), shuffle=True, random_state=random_state).split(matrix)
-    curves, validated = [], 0
-    for train, held_out in folds:
-        if isinstance(stumps, HistGradientBoostingClassifier):
-            # Each class's first row always trains, so that no fold lacks a class.
-            first = np.unique(response, return_index=True)[1]
-            train, held_out = np.union1d(train, first), np.setdiff1d(held_out, first)
+def _fit_numbers(
+    matrix: Floats, y: Floats, weights: Floats, random_state: int
+) -> tuple[Floats, Floats]:
+    """A smooth curve for each feature, then stumps for what steps remain."""
+    basis = _spline_basis(matrix)
+
+    def smooth(rows: Ints) -> Floats:
+        curves = RidgeCV(np.logspace(-3, 2, 11)) if basis.shape[1] else DummyRegressor()
+        return curves.fit(basis[rows], y[rows], weights[rows]).predict(basis)
+
+    stumps = HistGradientBoostingRegressor(**_STUMPS, random_state=random_state)
+    losses = [
+        _held_out_losses(stumps, matrix, y - smooth(train), weights, train, held_out)
+        for train, held_out in _folds(len(y), random_state, np.empty(0, int))
+    ]
+    count, held_out_loss = _best(losses)
+    fitted = smooth(np.arange(len(y)))
+    if count:
+        stumps.set_params(max_iter=count, early_stopping=False).fit(matrix, y - fitted, weights)
+        fitted = fitted + stumps.predict(matrix)
+    # Residuals understate the noise by as much as held-out errors overstate it, and with too little
+    # noise the replicates would invent too few interactions. The geometric mean lies between.
+    loss = np.average((y - fitted) ** 2, weights=weights) / 2
+    return fitted, (y - fitted) * (max(held_out_loss / loss, 1) ** 0.25 if loss else 1)
+
+
+def _fit_classes(matrix: Floats, codes: Ints, weights: Floats, random_state: int) -> Floats:
+    stumps = HistGradientBoostingClassifier(**_STUMPS, random_state=random_state)
+    one_of_each = np.unique(codes, return_index=True)[1]
+    losses = [
+        _held_out_losses(stumps, matrix, codes, weights, train, held_out)
+        for train, held_out in _folds(len(codes), random_state, one_of_each)
+    ]
+    stumps.set_params(max_iter=max(_best(losses)[0], 1), early_stopping=False)
+    return stumps.fit(matrix, codes, weights).predict_proba(matrix)
+
+
+def _spline_basis(matrix: Floats) -> Floats:
+    """Empty where it would be huge, or too wide for the rows to determine."""
+    rows, pieces, width = len(matrix), [], 0
+    for column in matrix.T:
+        piece = (column - column.min())[:, None] / (np.ptp(column) or 1)
+        if not np.isin(piece, (0, 1)).all():  # two values need no curve
+            knots = np.unique(np.quantile(piece, np.linspace(0, 1, _KNOTS), method="nearest"))
+            piece = SplineTransformer(knots=knots[:, None]).fit_transform(piece)
+        pieces.append(piece)
+        width += piece.shape[1]
+        if 2 * width > rows or width * rows > _MOST_BASIS_CELLS:
+            return np.empty((rows, 0))
+    return np.hstack(pieces)
+
+
+def _folds(rows: int, random_state: int, always_train: Ints) -> Iterator[tuple[Ints, Ints]]:
+    validated = 0
+    folds = KFold(min(_FOLDS, rows), shuffle=True, random_state=random_state)
+    for train, held_out in folds.split(np.arange(rows)):
+        held_out = np.setdiff1d(held_out, always_train)
         if len(held_out) and validated < _ROWS_TO_VALIDATE:
-            check = {"X_val": matrix[held_out], "y_val": response[held_out]}
-            check["sample_weight_val"] = shares[held_out]
-            stumps.fit(matrix[train], response[train], shares[train], **check)
-            curves.append(stumps.validation_score_)
             validated += len(held_out)
-    longest = max(map(len, curves), default=0)
-    total = sum(np.pad(curve, (0, longest - len(curve)), mode="edge") for curve in curves)
-    return max(1, int(np.argmax(total)))
+            yield np.union1d(train, always_train), held_out
+
+
+def _held_out_losses(
+    stumps: Any, matrix: Floats, y: np.ndarray, weights: Floats, train: Ints, held_out: Ints
+) -> Floats:
+    """After 0, 1, 2, ... stumps: half the squared error, or the log loss."""
+    stumps.set_params(max_iter=_MOST_STUMPS, early_stopping=True).fit(
+        matrix[train],
+        y[train],
+        weights[train],
+        X_val=matrix[held_out],
+        y_val=y[held_out],
+        sample_weight_val=weights[held_out],
+    )
+    return -stumps.validation_score_
+
+
+def _best(losses: list[Floats]) -> tuple[int, float]:
+    """The number of stumps with the least mean loss over the folds, and that loss."""
+    if not losses:
+        return 0, 0.0
+    longest = max(map(len, losses))
+    mean = np.mean([np.pad(loss, (0, longest - len(loss)), mode="edge") for loss in losses], axis=0)
+    return int(mean.argmin()), float(mean.min())

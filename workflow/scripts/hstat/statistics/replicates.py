@@ -11,18 +11,14 @@ from hstat.statistics.interpolation import GridEstimator
 from hstat.statistics.overall import (
     feature_variances,
     most_interacting,
-    overall_table,
-    total_h2_from,
 )
 from hstat.statistics.pairwise import (
     PairSource,
     pair_feature_count,
-    pair_table,
     pair_variances,
     pairs_among,
 )
-from hstat.statistics.significance import headline
-from hstat.statistics.variances import Variances
+from hstat.statistics.variances import Variances, ratio
 
 _STREAMS = {"null": 1, "bootstrap": 2}
 
@@ -59,5 +55,23 @@ def measure(
 
 
 def summarise(pairs: Variances, features: Variances) -> pd.DataFrame:
-    total = total_h2_from(features), float(np.sqrt(features.summed("var_total")[0]))
-    return headline(pair_table(pairs, "strength"), overall_table(features), total)
+    """What a replicate keeps: `H2` and `strength` of each pair, each feature and the total."""
+    names, var_f = features.names["feature"], features.summed("var_f")
+    numerators = np.concatenate(
+        [
+            pairs.summed("var_residual"),
+            features.summed("var_overall"),
+            features.summed("var_total")[:1],
+        ]
+    )
+    denominators = np.concatenate([pairs.summed("var_fij"), var_f, var_f[:1]])
+    first = pairs.names["feature_1"]
+    return pd.DataFrame(
+        {
+            "kind": ["pair"] * len(first) + ["feature"] * len(names) + ["total"],
+            "feature_1": [*first, *names, ""],
+            "feature_2": pairs.names["feature_2"] + [""] * (len(names) + 1),
+            "H2": np.minimum(ratio(numerators, denominators, var_f[:1]), 1.0),
+            "strength": np.sqrt(numerators),
+        }
+    )

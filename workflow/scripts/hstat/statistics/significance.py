@@ -14,18 +14,6 @@ FEWEST_USEFUL_REPLICATES = 19  # 1 / (1 + 19) is 0.05
 _TIE = 1e-9
 
 
-def headline(
-    pairs: pd.DataFrame, features: pd.DataFrame, total: tuple[float, float]
-) -> pd.DataFrame:
-    """What a replicate keeps: `H2` and `strength` of each pair, each feature and the total."""
-    pieces = [
-        pairs.assign(kind="pair"),
-        features.assign(kind="feature", feature_1=features["feature"], feature_2=""),
-        pd.DataFrame([("total", "", "", *total)], columns=[*KEYS, "H2", "strength"]),
-    ]
-    return pd.concat([piece[[*KEYS, "H2", "strength"]] for piece in pieces], ignore_index=True)
-
-
 def null_test(observed: pd.DataFrame, replicates: list[pd.DataFrame], rank_by: str) -> pd.DataFrame:
     """Indexed by KEYS: `p_value`, the null band and, for pairs, `p_adjusted`."""
     strength, keys = _aligned([observed, *replicates], "strength")

@@ -1,0 +1,114 @@
+"""The two uses of the walk, shared out among threads so that their number changes no digit."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from hstat.arrays import Flags, Floats, Ints
+from hstat.engine.bits import WORD, words_for
+from hstat.engine.compiled import map_in_threads
+from hstat.engine.parts import Part
+from hstat.engine.paths import merge_leaves
+from hstat.engine.walk import Counts, Rows, Spread, Workspace, walk
+
+# Rows in a block: the bitsets of a small tree's block stay in the cache, and a large tree's nodes
+# are each worth a visit.
+_SMALLEST_BLOCK = 16384
+_BLOCK_ROWS_PER_NODE = 8
+_MOST_FRAMES = 32
+_TASKS_PER_THREAD = 8
+
+_NO_COUNTS = Counts(np.empty(0), np.empty(0), np.empty(0))
+_NO_SPREAD = Spread(np.empty((0, 0)), np.empty(0), np.empty((0, 0, 0)))
+
+
+def count_rows(
+    part: Part,
+    codes: Ints,
+    row_count: int,
+    weights: Floats | None,
+    misses: int,
+    threads: int,
+    ignored: Flags | None = None,
+) -> Counts:
+    """The counts for up to `misses` features. Threads share out the trees."""
+    boxes = part.boxes
+    counts = Counts(
+        np.zeros(len(boxes.slot_start) - 1),
+        np.zeros(len(boxes.slot_node) * (misses > 0)),
+        np.zeros(boxes.pair_start[-1] * (misses > 1)),
+    )
+    rows = _rows(codes, weights, ignored)
+    roots = part.roots
+    step = -(-len(roots) // (1 if threads == 1 else 2 * threads))
+    block = min(_block_rows(part), row_count)
+
+    def count(nodes: tuple[int, int]) -> None:
+        space = _workspace(part, len(codes), block)
+        for start in range(0, row_count, block):
+            span = (start, min(start + block, row_count))
+            walk(part.tree, boxes, rows, *nodes, *span, misses, counts, _NO_SPREAD, space)
+
+    map_in_threads(count, pairwise([*roots[::step].tolist(), len(part.tree.depth)]), threads)
+    return counts
+
+
+def spread_values(
+    part: Part,
+    codes: Ints,
+    values: Floats,
+    sums: Floats,
+    threads: int,
+    ignored: Flags | None = None,
+    shares: Floats | None = None,
+) -> None:
+    """Add each leaf's value to `sums[0]` at the rows inside it. Threads share out the rows.
+
+    With `shares`, the part of all rows that meets each slot's condition, add to `sums[s]` instead
+    what averaging over feature s changes: PD_not_s - f.
+    """
+    row_count = sums.shape[-1]
+    rows = _rows(codes, None, ignored)
+    if ignored is not None:
+        values = values.copy()
+        merge_leaves(part.tree, ignored, values, np.empty((2, part.tree.depth.max() + 1), np.int64))
+    spread = Spread(values, np.empty(0) if shares is None else shares, sums)
+    misses, nodes = int(shares is not None), (0, len(part.tree.depth))
+    block = min(_block_rows(part), words_for(-(-row_count // threads)) * WORD)
+    task_rows = block * -(-row_count // (block * threads * _TASKS_PER_THREAD))
+
+    def add(first: int) -> None:
+        space = _workspace(part, len(codes), block)
+        for start in range(first, min(first + task_rows, row_count), block):
+            span = (start, min(start + block, row_count))
+            walk(part.tree, part.boxes, rows, *nodes, *span, misses, _NO_COUNTS, spread, space)
+
+    map_in_threads(add, range(0, row_count, task_rows), threads)
+
+
+def _rows(codes: Ints, weights: Floats | None, ignored: Flags | None) -> Rows:
+    return Rows(
+        codes,
+        np.empty(0) if weights is None else weights,
+        np.zeros(len(codes), bool) if ignored is None else ignored,
+    )
+
+
+def _block_rows(part: Part) -> int:
+    return max(_SMALLEST_BLOCK, _BLOCK_ROWS_PER_NODE * len(part.tree.depth) // len(part.roots))
+
+
+def _workspace(part: Part, features: int, block: int) -> Workspace:
+    # Each frame is at most half as long as the one before. An odd length spreads over the cache.
+    words = 2 * words_for(block) + 1
+    depths = int(part.tree.depth.max()) + 1
+    return Workspace(
+        np.empty(words * WORD, np.int32),
+        np.empty((features, words * WORD), np.int32),
+        np.full((depths, words), -1, np.int64),
+        np.empty((3 * depths, words), np.int64),
+        np.zeros(words, np.int64),
+        np.empty((_MOST_FRAMES, features), bool),
+        np.zeros(_MOST_FRAMES + 1, np.int64),
+        *np.zeros((4, depths), np.int64),
+    )
