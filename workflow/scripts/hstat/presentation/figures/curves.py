@@ -12,7 +12,7 @@ from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.colors import Normalize, to_rgba_array
 from matplotlib.lines import Line2D
 
-from hstat.presentation.figures import numbers, panel, style
+from hstat.presentation.figures import numbers, panel, style, text
 from hstat.presentation.figures.messages import say
 from hstat.presentation.figures.ruler import Ruler, lay_along, point_labels, telling_points
 from hstat.statistics.cells import grid_points
@@ -165,15 +165,7 @@ def _colours(column: pd.Series, ax: Axes | None, language: str) -> np.ndarray:
     name = "" if column.name is None else str(column.name)
     is_number = pd.api.types.is_numeric_dtype(column) and not pd.api.types.is_bool_dtype(column)
     if is_number and column.nunique() > 2:
-        values = column.to_numpy(dtype=float, na_value=np.nan)
-        scale = ScalarMappable(
-            Normalize(*numbers.span(values[np.isfinite(values)])),
-            colormaps[style.LEVEL].with_extremes(bad=style.GREY),
-        )
-        if ax is not None:
-            grey = say(language, "grey_missing") if column.hasnans else ""
-            panel.add_colour_bar(ax, scale, name + grey)
-        return scale.to_rgba(values)
+        return _number_colours(column, name, ax, language)
     # Black is the mean's.
     palette = style.DISTINCT[:-1]
     counts = column.value_counts(dropna=False, sort=False)
@@ -189,3 +181,19 @@ def _colours(column: pd.Series, ax: Axes | None, language: str) -> np.ndarray:
     if ax is not None:
         panel.add_legend(ax, [(Line2D([], [], color=hue), label) for hue, label in entries], name)
     return to_rgba_array([*palette, style.GREY])[position]
+
+
+def _number_colours(column: pd.Series, name: str, ax: Axes | None, language: str) -> np.ndarray:
+    """The scale runs evenly through the quartiles, so that a skewed feature uses all of it."""
+    values = column.to_numpy(dtype=float, na_value=np.nan)
+    shares = np.linspace(0, 1, 5)
+    knots = np.unique(np.quantile(values[np.isfinite(values)], shares, method="inverted_cdf"))
+    scale = ScalarMappable(
+        Normalize(0, len(knots) - 1), colormaps[style.LEVEL].with_extremes(bad=style.GREY)
+    )
+    if ax is not None:
+        grey = say(language, "grey_missing") if column.hasnans else ""
+        labels = point_labels(pd.DataFrame({"value": knots, "level": None}), language)
+        bar = panel.add_colour_bar(ax, scale, name + grey)
+        bar.set_ticks(range(len(knots)), labels=list(labels), **text.plain())
+    return scale.to_rgba(np.interp(values, knots, range(len(knots))))

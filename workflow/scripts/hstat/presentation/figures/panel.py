@@ -60,15 +60,15 @@ def _is_subplot(ax: Axes) -> bool:
     return ax.get_subplotspec() is not None
 
 
-def add_colour_bar(ax: Axes, colours: ScalarMappable, label: str, **options: Any) -> Colorbar:
+def add_colour_bar(ax: Axes, colours: ScalarMappable, label: str) -> Colorbar:
     width, height = inches(ax)
     if _is_subplot(ax):
-        bar = ax.figure.colorbar(colours, ax=ax, **options)
+        bar = ax.figure.colorbar(colours, ax=ax)
     else:
         height = min(height, 2.6)
         share = height / inches(ax)[1]
         beside = ax.inset_axes((1 + 0.08 / width, (1 - share) / 2, 0.09 / width, share))
-        bar = ax.figure.colorbar(colours, cax=beside, **options)
+        bar = ax.figure.colorbar(colours, cax=beside)
     numbers.number_ticks(bar.long_axis)
     bar.outline.set_linewidth(0.4)
     bar.set_label(text.fit(label, height, text.font_size("axes.labelsize"), 3), **text.plain())
