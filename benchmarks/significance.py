@@ -9,7 +9,6 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
-from scipy.special import expit
 from sklearn.datasets import make_friedman1
 
 from hstat.engine.explainer import Explainer
@@ -53,7 +52,7 @@ def uneven_noise(random: np.random.Generator) -> Data:
 
 def binary(random: np.random.Generator) -> Data:
     X = random.normal(size=(ROWS, FEATURES))
-    return X, random.random(ROWS) < expit(additive(X) - 1)
+    return X, random.random(ROWS) < 1 / (1 + np.exp(1 - additive(X)))
 
 
 def friedman(random: np.random.Generator) -> Data:

@@ -211,11 +211,11 @@ def _by_sweep(
         left = column_of[np.uint32(corners[shape, 2])]
         right = column_of[np.uint32(corners[shape, 3])]
         for edge in range(2):
-            row = np.uint32(row_of[np.uint32(corners[shape, edge])] + 1)
-            place = np.uint64(cursor[row])
+            bucket = np.uint32(row_of[np.uint32(corners[shape, edge])] + 1)
+            place = np.uint64(cursor[bucket])
             events[place, 0], events[place, 1] = left, right
             changes[place] = heights[shape] * (1 - 2 * edge)
-            cursor[row] += 1
+            cursor[bucket] += 1
     for point in range(len(sums)):
         row, column = row_of[points_s[point]], column_of[points_t[point]]
         events[cursor[row + 1], 0], events[cursor[row + 1], 1] = column, ~point
