@@ -19,7 +19,7 @@ include: "workflow/rules/common.smk"
 include: "workflow/rules/statistics.smk"
 include: "workflow/rules/significance.smk"
 include: "workflow/rules/presentation.smk"
-include: "workflow/rules/targets.smk"
+include: "workflow/rules/files.smk"
 
 
 rule all:

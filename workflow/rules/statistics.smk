@@ -82,13 +82,6 @@ use rule train as pd2d with:
         runtime=minutes(per_megabyte=0.5),
 
 
-def batches_and_replicates(wildcards):
-    if session.host.is_main_process and session.awaits_pair_count(wildcards):
-        checkpoints.count_pairs.get(dataset=wildcards.dataset, model=wildcards.model)
-        session.split_into_pairs(wildcards)
-    return earlier_jobs(wildcards)
-
-
 # H, ranks, p-values and cautions, from the variances.
 use rule train as aggregate with:
     input:
