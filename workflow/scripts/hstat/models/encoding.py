@@ -33,11 +33,13 @@ class Column:
             case "is_missing":
                 return feature.isna().to_numpy()
             case "dummy":
-                return feature.array.codes == feature.cat.categories.get_loc(self.level)
+                return feature.array.codes == feature.dtype.categories.get_loc(self.level)
             case "category":
                 return np.where(feature.isna(), np.nan, feature.array.codes)
-        numbers = feature.astype(np.float64)
-        return (numbers.fillna(self.fill) if self.kind == "filled" else numbers).array * self.factor
+        numbers = feature.to_numpy(np.float64)
+        if self.kind == "filled":
+            numbers = np.where(np.isnan(numbers), self.fill, numbers)
+        return numbers if self.factor == 1 else numbers * self.factor
 
 
 @dataclass(frozen=True)
@@ -46,29 +48,25 @@ class Encoding:
 
     def apply(self, features: pd.DataFrame, rows: Ints | None = None) -> pd.DataFrame:
         """The model's input for the given rows, or for all."""
-        names = [column.column for column in self.columns]
+        if rows is None and self._changes_nothing(features):
+            return features
+        sources = dict(features.items())
         if any(column.kind == "as_is" for column in self.columns):
-            features = features if rows is None else features.iloc[rows]
-            if self._changes_nothing(features):
-                return features
-            by_name = {c.column: c.of(features[c.feature]) for c in self.columns}
-            return pd.DataFrame(by_name, copy=False)
+            frame = pd.DataFrame({c.column: c.of(sources[c.feature]) for c in self.columns})
+            return frame if rows is None else frame.iloc[rows]
         # One block, which reaches the estimator without another copy.
-        matrix = np.empty((len(names), len(features if rows is None else rows)))
+        matrix = np.empty((len(self.columns), len(features if rows is None else rows)))
         for values, column in zip(matrix, self.columns, strict=True):
-            encoded = np.asarray(column.of(features[column.feature]))
+            encoded = column.of(sources[column.feature])
             values[:] = encoded if rows is None else encoded[rows]
-        return pd.DataFrame(matrix.T, columns=names, copy=False)
+        return pd.DataFrame(matrix.T, columns=[c.column for c in self.columns], copy=False)
 
     def _changes_nothing(self, features: pd.DataFrame) -> bool:
-        return (
-            list(features.columns)
-            == [
-                column.column
-                for column in self.columns
-                if column.kind == "as_is" and column.column == column.feature
-            ]
-            and len(self.columns) == features.shape[1]
+        return len(self.columns) == features.shape[1] and all(
+            column.column == column.feature == name
+            and column.factor == 1
+            and (column.kind == "as_is" or (column.kind == "number" and dtype.kind in "if"))
+            for column, (name, dtype) in zip(self.columns, features.dtypes.items(), strict=True)
         )
 
     def to_table(self) -> pd.DataFrame:
