@@ -49,7 +49,7 @@ def change_one_value(path):
         ({"report": {"language": "zh"}}, PICTURES),
         ({"report": {"sheet_names": "en"}}, PAGES),
     ],
-    ids=str,
+    ids=lambda value: str(value) if isinstance(value, dict) else "",
 )
 def test_a_setting_reruns_what_depends_on_it(finished, monkeypatch, change, expected):
     finished.change(**change)

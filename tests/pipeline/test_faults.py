@@ -152,6 +152,6 @@ def test_a_fault_in_the_config_stops_everything_before_any_job(finished, command
     assert words in message
     after = finished.files(".")
     assert {path for path in after if after[path] != before.get(path)} <= {
-        finished.results / ".lock",
+        finished.results / ".hstat-lock",
         finished.results / ".receipts" / "sources.json",
     }

@@ -75,6 +75,17 @@ def test_a_users_config_replaces_the_example(original):
     assert set(original.read("summary")["dataset"]) == {"d"}
 
 
+def test_a_model_without_interactions_is_not_given_top_pairs(finished):
+    finished.change(models={"m": {"max_depth": 1}})
+    printed = finished.run("tables")
+    assert "No pair interacts" in printed
+    assert "a x b" not in printed
+
+
+def test_snakemake_finds_no_lint(original):
+    assert "good condition" in original.snakemake("--lint")
+
+
 def test_each_export_is_a_new_folder(finished):
     for count in (1, 2):
         assert finished.jobs_run_by("export") == {"d/m/export"}

@@ -11,6 +11,7 @@ from hstat import limits
 from hstat.config import faults, sweeps, values
 from hstat.config.names import name_faults
 from hstat.config.schema import RECIPES, Analysis, Config, Model
+from hstat.layout import DatasetFiles, RunFiles
 from hstat.models.catalog import with_defaults
 
 _WITHOUT_RAW_SCORE = ("random_forest", "extra_trees")
@@ -57,8 +58,9 @@ def resolve(content: dict[str, Any]) -> Study:
             settings = dict(sorted(with_defaults(model.model_type, model.settings).items()))
             analysis = _layered(config.analysis, dataset.analysis, model.analysis)
             runs.append(Run(name, model_name, table, model.model_type, settings, analysis, report))
-    faults.refuse(_run_faults(runs))
-    return Study(Path(config.results_dir), runs)
+    study = Study(Path(config.results_dir), runs)
+    faults.refuse([*_run_faults(runs), *_overwritten_inputs(study)])
+    return study
 
 
 def results_dir_of(content: dict[str, Any]) -> Path:
@@ -155,3 +157,14 @@ def _run_faults(runs: list[Run]) -> Iterator[str]:
             f"Its runs have {total:,} replicates in all; the limit is "
             f"{limits.MAX_SWEEP_REPLICATES:,}. Split the sweep."
         )
+
+
+def _overwritten_inputs(study: Study) -> Iterator[str]:
+    root = study.results_dir.resolve()
+    written = {RunFiles(root / run.dataset / run.model).model for run in study.runs}
+    for files in {DatasetFiles(root / run.dataset) for run in study.runs}:
+        written |= {files.raw, files.processed}
+    inputs = {one.get("path") for run in study.runs for one in (run.table, run.model_settings)}
+    for path in sorted(filter(None, inputs)):
+        if Path(path).resolve() in written:
+            yield f"{path} is an input, and also a result of this config. Use a copy of it."

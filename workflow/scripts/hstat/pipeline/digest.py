@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from hstat.errors import listed
+from hstat.layout import RunFiles
 
 _MOST_IN_FULL = 4
 _MOST_LINES = 20
@@ -44,14 +45,17 @@ def findings_text(findings: list[Finding], results_dir: Path, target: str) -> st
     return "\n\n".join(block for block in blocks if block)
 
 
-def failures_text(errors: dict[tuple[str, str], str], runs: int) -> str:
+def failures_text(errors: dict[tuple[str, str], str], runs: int, results_dir: Path) -> str:
     """One message a cause, however many runs it stopped."""
     by_error = defaultdict(list)
     for (dataset, model), error in errors.items():
         by_error[error].append(f"{dataset}/{model}")
     lines = [f"  {listed(names, 3)}: {error}" for error, names in by_error.items()]
     heading = "The run failed." if runs == 1 else f"{len(errors)} of {runs} runs failed."
-    return "\n".join([heading, *_shortened(lines, "runs.parquet lists them all")])
+    lines = [heading, *_shortened(lines, "runs.parquet lists them all")]
+    if any(RunFiles(results_dir.joinpath(*name)).pairs.exists() for name in errors):
+        lines.append("A failed run keeps its earlier files, which may show other settings or data.")
+    return "\n".join(lines)
 
 
 def outdated_text(runs: int) -> str:
@@ -66,6 +70,9 @@ def _in_full(finding: Finding) -> Iterator[str]:
     yield finding.name
     yield from (f"  {remark}" for remark in finding.remarks)
     yield f"  {_scores(finding)}. Total H2: {finding.metrics['H2_total']:.3f}."
+    if not finding.top_pairs:
+        yield "  No pair interacts in this model."
+        return
     yield f"  Top pairs by {facts['rank_by']}, for {facts['output']} on the {facts['scale']} scale:"
     columns = [name for name in ("strength", "H2", "p_adjusted") if name in finding.top_pairs[0]]
     rows = [
@@ -78,13 +85,13 @@ def _in_full(finding: Finding) -> Iterator[str]:
 
 
 def _in_brief(findings: list[Finding]) -> Iterator[str]:
-    rows = [["run", "top pair", "strength", "p_adjusted", ""]]
+    is_tested = any(finding.facts["null_replicates"] for finding in findings)
+    columns = ["strength", "p_adjusted"] if is_tested else ["strength"]
+    rows = [["run", "top pair", *columns, ""]]
     for finding in findings:
-        pair = finding.top_pairs[0]
-        tested = f"{pair['p_adjusted']:.3g}" if "p_adjusted" in pair else "-"
-        rows.append(
-            [finding.name, _pair(pair), f"{pair['strength']:.3g}", tested, _scores(finding)]
-        )
+        pair = next(iter(finding.top_pairs), {})
+        numbers = (f"{pair[name]:.3g}" if name in pair else "" for name in columns)
+        rows.append([finding.name, _pair(pair) if pair else "none", *numbers, _scores(finding)])
     yield from _shortened(_aligned(rows), "the summary has them all", headings=1)
     remarks = {finding.name.partition("/")[0]: " ".join(finding.remarks) for finding in findings}
     yield ""

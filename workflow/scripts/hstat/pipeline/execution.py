@@ -121,9 +121,11 @@ def _findings(stage: str, files: Any) -> dict[str, Any]:
     if stage == "overall":
         return {"pairs": len(pd.read_parquet(files.pair_list, columns=["feature_1"]))}
     if stage == "aggregate":
-        metrics = pd.read_parquet(files.metrics)
+        from hstat.presentation.text.account import is_interaction
+
+        metrics, top = pd.read_parquet(files.metrics), pd.read_parquet(files.pairs).head(_TOP_PAIRS)
         return {
-            "top_pairs": pd.read_parquet(files.pairs).head(_TOP_PAIRS).to_dict("records"),
+            "top_pairs": top[is_interaction(top["share"])].to_dict("records"),
             "metrics": dict(zip(metrics["metric"], metrics["value"], strict=True)),
             "facts": storage.read_json(files.facts),
         }

@@ -65,8 +65,9 @@ class Host:
         return self._workflow.dag_settings.print_dag_as is not None
 
     @property
-    def writes_report(self) -> bool:
-        return self._workflow.executor_plugin is None and not self.draws_graph
+    def only_describes(self) -> bool:
+        """As with --report, --summary or --dag, which Snakemake does not tell apart here."""
+        return self._workflow.executor_plugin is None
 
     @property
     def is_quiet(self) -> bool:
@@ -83,6 +84,9 @@ class Host:
         names = (f"_{rule.name}" for rule in dag.forcerules)
         is_named = any(name.endswith(f"_{stage}") for name in names)
         return is_named or self._workflow.dag_settings.forceall or self.draws_graph
+
+    def is_target(self, name: str) -> bool:
+        return not self.is_module and name in self._workflow.dag_settings.targets
 
     def force(self, outputs: list[str]) -> None:
         self._workflow.dag.forcefiles.update(outputs)

@@ -108,8 +108,9 @@ class Launcher:
                 worker.ask("warm_up", stages=stages)
                 worker.stages.update(stages)
 
-        for _ in range(min(workers, self._size - 1) - len(self._workers)):
-            threading.Thread(target=prepare, args=(self._start(),), daemon=True).start()
+        with self._change:
+            for _ in range(min(workers, self._size - 1) - len(self._workers)):
+                threading.Thread(target=prepare, args=(self._start(),), daemon=True).start()
 
     def stop(self) -> None:
         self._stopped = True

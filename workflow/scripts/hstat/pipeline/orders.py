@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-SCRATCH = ".jobs"
+SCRATCH = ".hstat-jobs"
 
 
 @dataclass

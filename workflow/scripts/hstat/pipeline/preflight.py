@@ -4,11 +4,11 @@ import importlib.util
 import json
 import shutil
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Any
 
 from filelock import BaseFileLock, FileLock, Timeout
 
+from hstat.config import Study
 from hstat.errors import HstatError
 from hstat.models.catalog import TRAINABLE
 from hstat.pipeline.jobs import Job
@@ -16,10 +16,11 @@ from hstat.pipeline.orders import SCRATCH
 from hstat.storage import PARTIAL_PREFIX
 
 
-def claim(results_dir: Path) -> BaseFileLock:
+def claim(study: Study) -> BaseFileLock:
     """Lock the folder. The system lifts this lock however the process ends, unlike Snakemake's."""
+    results_dir = study.results_dir
     results_dir.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(results_dir / ".lock", thread_local=False)
+    lock = FileLock(results_dir / ".hstat-lock", thread_local=False)
     try:
         lock.acquire(blocking=False)
     except Timeout:
@@ -29,14 +30,17 @@ def claim(results_dir: Path) -> BaseFileLock:
         ) from None
     scratch = results_dir / SCRATCH
     if scratch.exists():  # the last session did not end in good order
-        remove_leftovers(results_dir)
+        remove_leftovers(study)
         shutil.rmtree(scratch)
     return lock
 
 
-def remove_leftovers(folder: Path) -> None:
+def remove_leftovers(study: Study) -> None:
     """The half-written files of killed workers."""
-    for path in list(folder.rglob(f"{PARTIAL_PREFIX}*")):
+    leftovers = list(study.results_dir.glob(f"{PARTIAL_PREFIX}*"))
+    for dataset in {run.dataset for run in study.runs}:
+        leftovers += (study.results_dir / dataset).rglob(f"{PARTIAL_PREFIX}*")
+    for path in leftovers:
         if path.is_dir():
             shutil.rmtree(path, ignore_errors=True)
         else:

@@ -39,6 +39,8 @@ class Shares:
         run = job.run
         if run is None or job.stage in _ONE_THREAD:
             return 1
+        if job.stage == "train" and run.model_type == "gradient_boosting":
+            return 1  # it grows one tree at a time, on one core
         if self._cores is None:
             share = min(self._table(run) / _MEGABYTES_A_THREAD, _CLUSTER_THREADS)
         else:

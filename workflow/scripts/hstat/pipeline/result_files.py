@@ -1,7 +1,9 @@
 """Result files as Snakemake sees them: as targets, as other rules' inputs, and in `--report`."""
 
+import atexit
 import html
 import re
+import shutil
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -45,8 +47,10 @@ def producer(plan: Plan, file: str) -> Job:
     raise SystemExit(f"{file} belongs to no run of this config.")
 
 
-def report_items(plan: Plan, captions: tempfile.TemporaryDirectory) -> Iterator[Any]:
+def report_items(plan: Plan) -> Iterator[Any]:
     """The current figures and pages of each run."""
+    captions = Path(tempfile.mkdtemp())
+    atexit.register(shutil.rmtree, captions)
     for name, jobs in plan.runs.items():
         files = RunFiles(plan.results_dir.joinpath(*name))
         items = [
@@ -58,7 +62,7 @@ def report_items(plan: Plan, captions: tempfile.TemporaryDirectory) -> Iterator[
             if not plan.is_due(jobs[stage]):
                 items += _pictures(listing)
         for path, text in items:
-            caption = _caption_file(text, Path(captions.name))
+            caption = _caption_file(text, captions)
             item = report(path.as_posix(), caption, *name, labels={"item": path.stem})
             yield flag(item, "before_update")  # which stops Snakemake from looking for its rule
 

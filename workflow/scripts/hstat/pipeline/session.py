@@ -55,7 +55,7 @@ class Session(Dispatcher):
     def plan(self) -> Plan:
         if self.host.executes:
             with _plain_exit():
-                self._lock = preflight.claim(self.results_dir)
+                self._lock = preflight.claim(self._study)
             self.host.tune_for_short_jobs()
             atexit.register(self._close)
         return Plan(self._study, self._environment, self.host.is_forced)
@@ -63,9 +63,9 @@ class Session(Dispatcher):
     def target(self, name: str) -> list[str]:
         """The inputs of a target's rule. Of several targets, the widest decides the summary."""
         last = self.plan.last_jobs(name)
-        self._target = max(name, self._target or name, key=list(TARGETS).index)
+        named = (target for target in reversed(TARGETS) if self.host.is_target(target))
+        self._target = self._target or next(named, name)
         summary = self.plan.summary(self._target)
-        self.orders.pop(summary.key, None)
         marks = self.request([*last, summary])
         self._is_planned = True
         # Snakemake would run a rule without inputs, and not say "Nothing to be done".
@@ -109,7 +109,7 @@ class Session(Dispatcher):
         if self.host.executes and self.host.cores and not self.host.uses_conda and runs:
             self.launcher().warm_up(list(dict.fromkeys(job.stage for job in jobs)), runs)
         models = preflight.models_to_check(jobs, only_installed=self.host.uses_conda)
-        if models and not self.host.draws_graph:
+        if models and not self.host.only_describes:
             refuse(self.launcher().check_models(models))
 
     def _issue(self, job: Job) -> None:
@@ -151,7 +151,7 @@ class Session(Dispatcher):
                 words.insert(0, digest.outdated_text(outdated))
             self.plan.fingerprints.remember_sources()
             if self.errors or self._has_failed:
-                preflight.remove_leftovers(self.results_dir)
+                preflight.remove_leftovers(self._study)
         shutil.rmtree(self.results_dir / SCRATCH, ignore_errors=True)
         self._lock.release()
         if words and not self.host.is_quiet:
@@ -164,7 +164,7 @@ class Session(Dispatcher):
         if self._target and self._is_planned and (findings := outcome.findings(self._target)):
             words.append(digest.findings_text(findings, self.results_dir, self._target))
         if (self.errors or self._has_failed) and (failures := outcome.failures()):
-            words.append(digest.failures_text(failures, len(self.plan.runs)))
+            words.append(digest.failures_text(failures, len(self.plan.runs), self.results_dir))
         if error := outcome.error_of(("summary",)):
             words.append(f"The summary could not be written. {error}")
         return words

@@ -10,7 +10,7 @@ import signal
 import sys
 import threading
 import traceback
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -24,21 +24,24 @@ from hstat.pipeline.orders import Order, log_file
 def serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # compiled code would not heed KeyboardInterrupt
     replies = os.fdopen(os.dup(1), "w", encoding="utf-8")
+    pipe = os.fdopen(os.dup(0), encoding="utf-8")
+    # The libraries get other standard streams, so that they cannot disturb the conversation.
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     logging.basicConfig(format="%(asctime)s %(message)s", level=logging.WARNING)
     logging.getLogger("hstat").setLevel(logging.INFO)
     logging.captureWarnings(True)
     logging.raiseExceptions = False
     requests: queue.SimpleQueue[str] = queue.SimpleQueue()
-    threading.Thread(target=_listen, args=(requests,), daemon=True).start()
+    threading.Thread(target=_listen, args=(pipe, requests), daemon=True).start()
     while True:
         name, arguments = json.loads(requests.get())
         print(json.dumps(_REQUESTS[name](**arguments)), file=replies, flush=True)
 
 
-def _listen(requests: queue.SimpleQueue[str]) -> None:
+def _listen(pipe: Iterable[str], requests: queue.SimpleQueue[str]) -> None:
     """The pipe closes however the launcher ends, `kill -9` included, and so the worker ends."""
-    for line in sys.stdin:
+    for line in pipe:
         requests.put(line)
     os._exit(0)
 
