@@ -76,7 +76,7 @@ def tested(scenario: str, seed: int, replicates: int, models: list[str]) -> dict
     train = split_rows(y, 0.2, seed, stratify=task == "classification").train
     null = fit_additive(X.iloc[train], y.iloc[train], None, task, seed)
     responses = [y.iloc[train]] + [
-        simulate(null, y.iloc[train], replicate_random(seed, "null", number), positive=False)
+        simulate(null, y.iloc[train], replicate_random(seed, "null", number))
         for number in range(1, replicates + 1)
     ]
     sample, results = background_rows(len(X), 500, seed), {}

@@ -57,6 +57,35 @@ def test_an_even_grid_can_span_the_whole_range():
     np.testing.assert_allclose(grid, np.linspace(X["a"].min(), X["a"].max(), 5))
 
 
+def test_a_function_gets_grid_points_of_its_columns_own_type():
+    table = pd.DataFrame({"code": np.arange(300) % 40, "day": pd.date_range("2020", periods=300)})
+    table["counter"] = np.arange(300.0)
+
+    def model(rows):
+        return np.arange(40)[rows["code"]] ** 2 * (rows["day"].dt.year - 2019)
+
+    curve = hstat.partial_dependence(model, table, "code")
+    np.testing.assert_allclose(curve["pd"], curve["value"] ** 2)
+    assert len(hstat.partial_dependence(model, table, "day", grid_points=10)) == 10
+    assert hstat.pairwise(model, table).query("associated")["feature_1"].tolist() == ["day"]
+
+
+def test_permutation_importance_matches_the_labels_or_refuses_them():
+    codes = TARGETS["multiclass"]
+    names = codes.map(dict(enumerate("abc")))
+    expected = hstat.permutation_importance(FOREST, X, codes)
+    assert_frame_equal(hstat.permutation_importance(FOREST, X, names), expected)
+    named = RandomForestClassifier(5).fit(X, names)
+    for model, y, message in [
+        (named, codes, "classes are 'a', 'b', 'c'"),
+        (MODEL, names, "does not hold numbers"),
+        (MODEL, codes.where(codes > 0), "missing values"),
+        (MODEL, codes[:5], "70 rows"),
+    ]:
+        with pytest.raises(hstat.HstatError, match=message):
+            hstat.permutation_importance(model, X, y)
+
+
 @pytest.mark.parametrize(
     ("model", "table", "options", "message"),
     [

@@ -188,6 +188,37 @@ def test_levels_are_matched_by_name_and_not_by_code(family):
         pd.testing.assert_frame_equal(hstat.pairwise(model, table), hstat.pairwise(model, X))
 
 
+@pytest.mark.parametrize("levels", [["Bonn", "Köln", "Ulm"], ["上海", "北京", "广州市"]])
+@pytest.mark.parametrize("family", ["histogram", "xgboost", "lightgbm"])
+def test_levels_outside_ascii_keep_their_effects(family, levels):
+    X, _, _ = awkward_table()
+    X["group"] = pd.Categorical.from_codes(X["group"].cat.codes % 3, levels)
+    module, name, settings, *_ = FAMILIES[family]
+    model = getattr(module, name + "Regressor")(**settings).fit(X, X["a"] * X["group"].cat.codes)
+    pairs = check_python_functions(model, X, model.predict, "trees", tolerance(family))
+    pd.testing.assert_frame_equal(hstat.pairwise(model, X.astype({"group": "str"})), pairs)
+    if family == "xgboost":
+        with pytest.raises(hstat.HstatError, match="garbled"):
+            hstat.pairwise(model, X.assign(group=X["group"].cat.reorder_categories(levels[::-1])))
+
+
+def test_xgboost_with_several_labels_or_without_trees():
+    X, targets, _ = awkward_table()
+    labels = np.column_stack([targets["binary"], targets["multiclass"] > 1])
+    model = xgboost.XGBClassifier(**SMALL_XGBOOST).fit(X, labels)
+    check_python_functions(model, X, model.predict_proba, "trees+link", 1e-5)
+    X = X.drop(columns="group")
+    model = xgboost.XGBClassifier(booster="gblinear", n_jobs=1).fit(X, targets["binary"])
+    check_python_functions(model, X, lambda rows: model.predict_proba(rows)[:, 1], "prediction")
+
+
+def test_a_wrapped_lightgbm_model_takes_names_with_spaces():
+    X, targets, _ = awkward_table(rows=30)
+    X = X.rename(columns={"a": "a a"})
+    model = make_pipeline(lightgbm.LGBMRegressor(**SMALL_LIGHTGBM)).fit(X, targets["regression"])
+    check_python_functions(model, X, model.predict, "prediction")
+
+
 def test_numbers_that_a_model_takes_as_categories_are_sets():
     X, targets, _ = awkward_table()
     X["group"] = X["group"].cat.codes * 10

@@ -300,6 +300,14 @@ def test_a_class_too_small_to_stratify_is_noted_and_the_run_goes_on(tmp_path):
     assert "not_stratified" in facts["notes"]
 
 
+def test_a_feature_that_only_the_test_part_has_does_not_stop_the_fit(tmp_path):
+    frame, _ = table_for("regression")
+    test = train_test_split(np.arange(70), test_size=0.2, random_state=42)[1]
+    frame.loc[test[:2], "rare"] = [1.5, 2.5]
+    files = finished_run(tmp_path, frame, "y", model_type="hist_gradient_boosting", missing="keep")
+    assert read(files.features).set_index("feature").loc["rare", "pd_importance"] == 0
+
+
 def test_max_pair_features_keeps_the_most_interacting_features(tmp_path):
     frame, _ = table_for("regression", 200)
     everything = finished_run(tmp_path / "all", frame, "y")

@@ -59,10 +59,10 @@ def test_the_null_model_is_additive_and_keeps_each_rows_noise():
     surface = additive["fitted"].to_numpy().reshape(12, 12)
     assert np.abs(np.diff(np.diff(surface, axis=0), axis=1)).max() < 1e-9
     assert np.corrcoef(surface.ravel(), X.sum(axis=1))[0, 1] > 0.95
-    drawn = simulate(additive, y, np.random.default_rng(0), positive=False)
+    drawn = simulate(additive, y, np.random.default_rng(0))
     enlarged = abs(drawn - additive["fitted"]) / abs(y - additive["fitted"])
     np.testing.assert_allclose(enlarged, enlarged[0])
-    assert drawn.min() < 0 <= simulate(additive, y, np.random.default_rng(0), positive=True).min()
+    assert drawn.min() < 0 <= simulate(additive, y, np.random.default_rng(0), (0, np.inf)).min()
 
 
 def test_the_null_models_residuals_are_as_large_as_the_real_noise():
@@ -78,7 +78,7 @@ def test_the_null_models_residuals_are_as_large_as_the_real_noise():
 def test_classes_are_drawn_from_their_probabilities_and_none_is_lost():
     y = pd.Series(["a"] * 2000 + ["b"] * 1999 + ["c"])
     additive = pd.DataFrame(np.tile([0.2, 0.8, 0], (4000, 1)))
-    drawn = simulate(additive, y, np.random.default_rng(0), positive=False).value_counts()
+    drawn = simulate(additive, y, np.random.default_rng(0)).value_counts()
     assert drawn["a"] / 4000 == pytest.approx(0.2, abs=0.02)
     assert drawn["c"] == 1
 
@@ -130,6 +130,14 @@ def test_replicates_serve_several_classes_and_do_not_depend_on_threads(tmp_path,
     )
     pd.testing.assert_frame_equal(one, two, check_exact=True)
     assert one[["p_value", "p_adjusted", "top_k_frequency"]].stack().between(0, 1).all()
+
+
+@pytest.mark.parametrize("objective", ["poisson", "cross_entropy"])
+def test_null_responses_stay_where_the_loss_allows(tmp_path, objective):
+    frame = pd.DataFrame(np.random.default_rng(0).random((80, 3)), columns=list("aby"))
+    settings = QUICK | {"model_settings": {"objective": objective, "n_estimators": 5}}
+    files = finished_run(tmp_path, frame.eval("y = y ** 4"), "y", **settings, null_replicates=3)
+    assert read(files.pairs)["p_value"].between(0.25, 1).all()
 
 
 def test_association_agrees_with_scipy_and_sees_curves_and_categories():

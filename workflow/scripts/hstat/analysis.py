@@ -15,7 +15,7 @@ from hstat.engine.explainer import Explainer
 from hstat.errors import HstatError, listed
 from hstat.models.libraries import predictor_for
 from hstat.models.output import Output, explain
-from hstat.statistics.grid import background_rows, feature_grid, level_grid
+from hstat.statistics.grid import background_rows, feature_grid, level_grid, observed_grid
 
 
 class Options(TypedDict, total=False):
@@ -34,6 +34,7 @@ class Analysis:
     X: pd.DataFrame
     weights: Floats | None
     kept: Ints | None  # the positions of X's rows among those given, if some had no weight
+    given_rows: int
     pd_sample_size: int
     random_state: int
     threads: int
@@ -54,6 +55,22 @@ class Analysis:
         output = self.output
         return {"output": output.label, "scale": output.scale, "method": self.explainer.method}
 
+    def target(self, y: Any) -> pd.Series:
+        """The true values of the rows, if the model's error can be measured against them."""
+        model = self.output.model
+        if model.classes is None and len(self.output.names) > 1:
+            raise HstatError("The model has several outputs. Pass a function that returns one.")
+        if model.classes and not model.predictor.has_probabilities:
+            raise HstatError("The classifier's error needs its probabilities, and it gives none.")
+        if np.shape(y) != (self.given_rows,):
+            raise HstatError(f"`y` has the shape {np.shape(y)}, but X has {self.given_rows} rows.")
+        target = pd.Series(y, name="y").iloc[slice(None) if self.kept is None else self.kept]
+        if target.hasnans:
+            raise HstatError("`y` has missing values. Leave those rows out.")
+        if model.classes is None and not pd.api.types.is_numeric_dtype(target):
+            raise HstatError("The model predicts numbers, but `y` does not hold numbers.")
+        return target
+
     def positions(self, features: Any) -> tuple[int, ...]:
         """One feature or two, each by its name or its position."""
         wanted = [features] if pd.api.types.is_scalar(features) else list(features)
@@ -70,6 +87,11 @@ class Analysis:
         column = self.X.iloc[:, feature]
         if self.explainer.has_levels(feature):  # a number between two codes means nothing
             return level_grid(column)
+        # Trees take any number, but another model may need a whole one, or a date.
+        if column.dtype.kind in "mM" or (
+            column.dtype.kind in "iu" and self.explainer.method == "prediction"
+        ):
+            return observed_grid(column, points, percentiles, spacing)
         return feature_grid(column, points, percentiles, spacing)
 
     def _position(self, feature: Any) -> int:
@@ -92,11 +114,12 @@ def analyse(
     random_state: int = 42,
     threads: int | None = None,
 ) -> Analysis:
-    if pd_sample_size < 2:
+    if not isinstance(pd_sample_size, int | np.integer) or pd_sample_size < 2:
         raise HstatError(f"`pd_sample_size` is {pd_sample_size}. Give 2 or more.")
     if threads is not None and threads < 1:
         raise HstatError(f"`threads` is {threads}. Give 1 or more, or None for all cores.")
     frame, kept = _as_frame(model, X), None
+    given_rows = len(frame)
     if weights is not None:
         weights = _as_weights(weights, frame)
         if not weights.all():
@@ -108,7 +131,7 @@ def analyse(
         model, frame, scale=scale, multiclass=multiclass, positive_class=positive_class
     )
     threads = threads or _cores()
-    return Analysis(output, frame, weights, kept, pd_sample_size, random_state, threads)
+    return Analysis(output, frame, weights, kept, given_rows, pd_sample_size, random_state, threads)
 
 
 def _as_frame(model: Any, X: Any) -> pd.DataFrame:

@@ -15,7 +15,6 @@ an array of shape (rows, features); and these options:
 import warnings
 from typing import Any, Unpack
 
-import numpy as np
 import pandas as pd
 
 from hstat.analysis import Analysis, Options, analyse
@@ -116,12 +115,11 @@ def permutation_importance(model: Any, X: Any, y: Any, **options: Unpack[Options
     """
     from hstat.models import scores
 
-    if np.shape(y) != (len(X),):
-        raise HstatError(f"`y` has the shape {np.shape(y)}, but X has {len(X)} rows.")
     analysis = analyse(model, X, **options)
-    target = pd.Series(y) if analysis.kept is None else pd.Series(y).iloc[analysis.kept]
+    target = analysis.target(y)
     rows = scores.Rows(analysis.X, target, analysis.weights)
-    table = scores.permutation_importance(analysis.output.model, rows, analysis.random_state)
+    scored = analysis.output.model.for_target(target)
+    table = scores.permutation_importance(scored, rows, analysis.random_state)
     return table.sort_values("permutation_importance", ascending=False, ignore_index=True)
 
 

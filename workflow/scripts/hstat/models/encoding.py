@@ -87,7 +87,7 @@ def encode_for_training(
     for name in _numeric_names(features):
         values = features[name]
         factor = usable_factor(float(values.max()) - float(values.min()), *_USABLE_SPREAD)
-        if accepts_nan or not values.hasnans:
+        if not values.hasnans or (accepts_nan and values.iloc[train].notna().any()):
             columns.append(Column(name, name, "number", factor=factor))
             continue
         median = np.nan_to_num(values.iloc[train].median())

@@ -1,6 +1,5 @@
 """Loading a model that was trained elsewhere."""
 
-import dataclasses
 import json
 import zipfile
 from pathlib import Path
@@ -11,7 +10,7 @@ import pandas as pd
 
 from hstat.errors import HstatError, listed
 from hstat.models.catalog import first_line, optional_library
-from hstat.models.model import Model, label, wrap
+from hstat.models.model import Model, wrap
 
 _PICKLE_SUFFIXES = (".joblib", ".pkl", ".pickle", ".sav", ".gz", ".z", ".bz2", ".xz", ".lzma")
 # Types that skops leaves to its caller to trust, and that the tree models are made of.
@@ -52,7 +51,7 @@ def load_estimator(path: Path, trust_pickle: bool) -> Any:
         raise
     except Exception as error:  # each library has its own error classes
         raise HstatError(
-            f"The model file {path} could not be loaded: {first_line(error)} "
+            f"The model file {path} could not be loaded: {first_line(error)}\n"
             "Save it again with the library versions that are installed here."
         ) from error
     raise HstatError(
@@ -75,21 +74,7 @@ def match_to_table(estimator: Any, X: pd.DataFrame, y: pd.Series, task: str) -> 
             f"The model is made for {suits}, but {y.name!r} was read as a {task} target. "
             f"Set `task: {suits}`, or check `target_column`."
         )
-    classes = model.classes and _table_classes(model.classes, y)
-    return dataclasses.replace(model, classes=classes, target=str(y.name))
-
-
-def _table_classes(classes: list[Any], y: pd.Series) -> list[Any]:
-    present = sorted(y.unique().tolist())
-    if set(map(label, present)) <= set(map(label, classes)):
-        return classes
-    # Boosters store only the numbers 0, 1, ..., which label encoders give out in sorted order.
-    if classes == list(range(len(present))):
-        return present
-    raise HstatError(
-        f"The model's classes are {listed(classes)}, but {y.name!r} holds {listed(present)}. "
-        "Check `target_column`."
-    )
+    return model.for_target(y)
 
 
 def _load_xgboost(path: Path) -> Any:

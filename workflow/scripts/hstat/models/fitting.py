@@ -1,5 +1,6 @@
 """Splitting the rows and fitting a model of the catalog."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -64,10 +65,12 @@ class Learner:
         return {"random_state": self.random_state, **chosen}
 
     @property
-    def needs_positive_target(self) -> bool:
-        losses = (str(self.settings.get(key)) for key in ("criterion", "loss", "objective"))
-        names = ("poisson", "gamma", "tweedie", "squaredlog")
-        return any(name in loss for loss in losses for name in names)
+    def target_range(self) -> tuple[float, float]:
+        """The numbers that the loss allows as a target."""
+        losses = " ".join(str(self.settings.get(key)) for key in ("criterion", "loss", "objective"))
+        if re.search("logistic|entropy", losses):
+            return 0, 1
+        return 0 if re.search("poisson|gamma|tweedie|squaredlog", losses) else -np.inf, np.inf
 
     def fit(
         self, encoding: Encoding, X: pd.DataFrame, rows: Ints, y: pd.Series, weights: Floats | None
@@ -91,7 +94,7 @@ class Learner:
             raise
         except Exception as error:  # each library has its own error classes
             raise HstatError(
-                f"{self.model_type} could not be fitted: {catalog.first_line(error)} "
+                f"{self.model_type} could not be fitted: {catalog.first_line(error)}\n"
                 "Check the model's settings against this dataset."
             ) from error
         if self.model_type in ("random_forest", "extra_trees"):

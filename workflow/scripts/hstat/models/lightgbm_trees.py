@@ -48,9 +48,6 @@ class LightGBMTrees(Predictor):
     def column_count(self) -> int:
         return self._booster.num_feature()
 
-    def as_stored(self, name: object) -> str:
-        return str(name).replace(" ", "_")
-
     @property
     def classes(self) -> list[Any] | None:
         if self.model is not self._booster:

@@ -1,8 +1,8 @@
 """A fitted model as a function of the features that are analysed."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -40,13 +40,29 @@ class Model:
         places = _places(values, self.known_levels[position])
         return np.where(places < 0, np.nan, places)
 
+    def for_target(self, y: pd.Series) -> Self:
+        """The same model, with the names of this target and its classes."""
+        classes = self.classes
+        present = [] if classes is None else sorted(y.unique().tolist())
+        if classes is not None and not set(map(label, present)) <= set(map(label, classes)):
+            # Boosters store only the numbers 0, 1, ..., which encoders give out in sorted order.
+            if classes != list(range(len(present))):
+                raise HstatError(
+                    f"The model's classes are {listed(classes)}, but the target {y.name!r} holds "
+                    f"{listed(present)}. Give the target that the model was trained on."
+                )
+            classes = present
+        return replace(self, classes=classes, target=str(y.name))
+
     def _input(self, features: pd.DataFrame) -> pd.DataFrame:
         frame = self.encoding.apply(features).copy(deep=False)
         if self.predictor.column_names is None and not _has_labels(frame):
             return frame
         for position, levels in self.known_levels.items():
-            places = _places(frame.iloc[:, position], levels)
-            frame.isetitem(position, pd.Categorical.from_codes(places, levels))
+            values = frame.iloc[:, position]
+            # What the model can read as it is stays so, and tests our reading of its levels.
+            if values.dtype != "category" or not values.cat.categories.isin(levels).all():
+                frame.isetitem(position, pd.Categorical.from_codes(_places(values, levels), levels))
         return frame
 
 
@@ -68,7 +84,7 @@ def wrap(estimator: Any, features: pd.DataFrame, *, from_table: bool = False) ->
     """
     predictor = predictor_for(estimator)
     encoding = Encoding(tuple(_match_columns(predictor, features, from_table)))
-    known_levels = predictor.known_levels(encoding.apply(features.iloc[:1]))
+    known_levels = predictor.known_levels(encoding.apply(features))
     columns = list(encoding.columns)
     for position, column in enumerate(columns):
         if position in known_levels:
@@ -88,10 +104,10 @@ def _match_columns(predictor: Predictor, features: pd.DataFrame, from_table: boo
                 f"{listed(features.columns)}. Give the same columns in the same order."
             )
         return plain
-    offered = {
-        predictor.as_stored(column.column): column
-        for column in (dummy_columns(features) if from_table else []) + plain
-    }
+    candidates = (dummy_columns(features) if from_table else []) + plain
+    # LightGBM, and whatever wraps it, stores a space as an underscore.
+    offered = {str(column.column).replace(" ", "_"): column for column in candidates}
+    offered |= {str(column.column): column for column in candidates}
     columns = [offered[name] for name in names if name in offered]
     absent = [name for name in names if name not in offered]
     used = {column.feature for column in columns}

@@ -74,7 +74,13 @@ class Output:
 
     def _scores(self, features: pd.DataFrame) -> Floats:
         model = self.model
-        return self._choose(model.raw_score(features) if self._is_raw else model.response(features))
+        scores = model.raw_score(features) if self._is_raw else model.response(features)
+        if self.kind == "per_class" and len(scores) != len(self.names):
+            raise HstatError(
+                f"The model gives {len(scores)} scores for its {len(self.names)} classes. "
+                "Pass a function that returns one score a class."
+            )
+        return self._choose(scores)
 
     def _choose(self, scores: Floats) -> Floats:
         """The linear part of the way from the model's scores to f, which suits leaf values too."""

@@ -28,10 +28,6 @@ class Predictor:
     def column_count(self) -> int | None:
         return getattr(self.model, "n_features_in_", None)
 
-    def as_stored(self, name: object) -> str:
-        """A column's name as the library would have stored it."""
-        return str(name)
-
     @property
     def classes(self) -> list[Any] | None:
         classes = getattr(self.model, "classes_", None)

@@ -3,13 +3,16 @@
 import json
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import xgboost
 
 from hstat.arrays import Floats, Ints
+from hstat.errors import HstatError
 from hstat.models.ensemble import Ensemble, Link, Nodes, in_output, join_trees, sigmoid, softmax
 from hstat.models.predictor import Predictor
 
@@ -48,11 +51,13 @@ class XGBoostTrees(Predictor):
 
     @property
     def classes(self) -> list[Any] | None:
+        if int(self._learner["learner_model_param"]["num_target"]) > 1:
+            return None  # several labels, each with its own probability
         if self.model is not self._booster and hasattr(self.model, "classes_"):
             return super().classes
         if self._objective.startswith("multi:"):
             return list(range(self._outputs))
-        return [0, 1] if self._objective.startswith("binary:") and self._outputs == 1 else None
+        return [0, 1] if self._objective.startswith("binary:") else None
 
     @property
     def has_probabilities(self) -> bool:
@@ -65,7 +70,7 @@ class XGBoostTrees(Predictor):
     def response(self, frame: pd.DataFrame) -> Floats:
         if self._objective == "multi:softmax":  # its own prediction is the class label
             return softmax(self.raw_score(frame))
-        if self.classes is not None and hasattr(self.model, "predict_proba"):
+        if hasattr(self.model, "predict_proba"):
             return self._call(self.model.predict_proba, frame)
         scores = self._call(self._predict, frame)
         return np.vstack([1 - scores, scores]) if len(scores) == 1 and self.classes else scores
@@ -74,10 +79,12 @@ class XGBoostTrees(Predictor):
         return self._call(self._predict, frame, output_margin=True)
 
     def known_levels(self, frame: pd.DataFrame) -> dict[int, Sequence[Any]]:
+        if self._learner["gradient_booster"]["name"] == "gblinear":
+            return {}
         stored = self._booster.get_categories(export_to_arrow=True)
         if not stored.empty():
             return {
-                column: levels.to_pylist()
+                column: _read_levels(levels, frame.iloc[:, column])
                 for column, (_, levels) in enumerate(stored.to_arrow())
                 if levels is not None
             }
@@ -122,6 +129,28 @@ class XGBoostTrees(Predictor):
             return self.model.predict(rows, output_margin=output_margin)
         matrix = xgboost.DMatrix(rows, enable_categorical=True)
         return self.model.predict(matrix, output_margin=output_margin)
+
+
+def _read_levels(stored: pa.Array, column: pd.Series) -> list[Any]:
+    """XGBoost 3.2 cuts pandas' levels apart by characters instead of bytes, which garbles them.
+
+    Such levels can only be recognised: the column's own must be garbled in the same way.
+    """
+    if not pa.types.is_string(stored.type):
+        return stored.to_pylist()
+    pieces = stored.view(pa.binary()).to_pylist()
+    levels = [piece.decode(errors="replace") for piece in pieces]
+    if all(map(str.isascii, levels)) or set(column.dropna().unique()) <= set(levels):
+        return levels
+    own = [str(level) for level in column.astype("category").cat.categories]
+    text, ends = "".join(own).encode(), np.cumsum([0, *map(len, own)])
+    if pieces == [text[start:end] for start, end in pairwise(ends)]:
+        return own
+    raise HstatError(
+        f"XGBoost stored the levels of {column.name!r} garbled, as it does with text outside "
+        "ASCII, so they can be matched only to the very same levels in the same order. Give the "
+        "column those, or train the model on levels in ASCII."
+    )
 
 
 def _read_tree(

@@ -37,7 +37,7 @@ def run(
     y = data.y.iloc[rows]
     if kind == "null":
         additive = pd.read_parquet(files.null_model).drop(columns="row")
-        y = simulate(additive, y, random, positive=learner.needs_positive_target)
+        y = simulate(additive, y, random, learner.target_range)
     else:
         drawn = resample(y, data.task == "classification", random)
         rows, y = rows[drawn], y.iloc[drawn]

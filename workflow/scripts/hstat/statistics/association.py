@@ -40,7 +40,7 @@ def association_columns(values: Floats) -> dict[str, np.ndarray]:
 def _describe(X: pd.DataFrame, features: list[int]) -> tuple[Floats, Ints, np.ndarray]:
     """Each feature's centred ranks of length 1, its groups of rows, and whether it is a number."""
     dtypes = X.dtypes.tolist()
-    is_number = np.array([pd.api.types.is_numeric_dtype(dtypes[f]) for f in features])
+    is_number = np.array([dtypes[f].kind in "biufmM" for f in features])
     levels = [X.iloc[:, f].nunique() for f in np.array(features)[~is_number]]
     size = max(_ROWS, _ROWS_PER_LEVEL * max(levels, default=0))
     sample = X.iloc[np.random.default_rng(0).choice(len(X), min(size, len(X)), replace=False)]
@@ -53,7 +53,8 @@ def _describe(X: pd.DataFrame, features: list[int]) -> tuple[Floats, Ints, np.nd
         if not is_number[place]:
             groups[place] = pd.factorize(columns[feature], use_na_sentinel=False)[0]
             continue
-        values = columns[feature].to_numpy(np.float64)
+        is_time = dtypes[feature].kind in "mM"
+        values = (columns[feature].rank() if is_time else columns[feature]).to_numpy(np.float64)
         _, distinct, counts = np.unique(values, return_inverse=True, return_counts=True)
         present = ~np.isnan(values)
         middle = (np.cumsum(counts) - counts / 2)[distinct] / max(present.sum(), 1)

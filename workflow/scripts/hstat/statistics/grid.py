@@ -9,7 +9,7 @@ import pandas as pd
 from hstat.arrays import Floats, Ints
 from hstat.engine.base import Subset, grid_product
 from hstat.errors import HstatError
-from hstat.limits import MAX_GRID_POINTS
+from hstat.limits import MAX_GRID_POINTS, MAX_LEVELS
 from hstat.models.model import label
 from hstat.models.output import require_choice
 
@@ -38,9 +38,25 @@ def feature_grid(
     return _with_missing(grid, column)
 
 
+def observed_grid(
+    column: pd.Series, points: int, percentiles: Sequence[float], spacing: str
+) -> pd.Series:
+    """As `feature_grid`, with each point moved up to a value that occurs, in the column's type."""
+    present = column.dropna().sort_values(ignore_index=True)
+    numbers = pd.to_numeric(present).astype(np.float64)
+    places = numbers.searchsorted(feature_grid(numbers, points, percentiles, spacing))
+    return _with_missing(present.iloc[places].drop_duplicates(ignore_index=True), column)
+
+
 def level_grid(column: pd.Series) -> pd.Series:
     """Every distinct value."""
-    return _with_missing(column.dropna().drop_duplicates().sort_values(ignore_index=True), column)
+    levels = column.dropna().drop_duplicates()
+    if len(levels) > MAX_LEVELS:
+        raise HstatError(
+            f"{column.name!r} has {len(levels):,} levels, and a grid takes at most {MAX_LEVELS:,}. "
+            "Give it as numbers, or merge its rare levels."
+        )
+    return _with_missing(levels.sort_values(ignore_index=True), column)
 
 
 def _with_missing(grid: pd.Series, column: pd.Series) -> pd.Series:

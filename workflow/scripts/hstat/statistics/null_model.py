@@ -43,14 +43,19 @@ def fit_additive(
 
 
 def simulate(
-    additive: pd.DataFrame, y: pd.Series, random: np.random.Generator, *, positive: bool
+    additive: pd.DataFrame,
+    y: pd.Series,
+    random: np.random.Generator,
+    allowed: tuple[float, float] = (-np.inf, np.inf),
 ) -> pd.Series:
-    """A response without interactions. `positive` is for losses that allow no negative one."""
+    """A response without interactions. Where a number is not `allowed`, the row keeps its own."""
     if "residual" in additive:
         # Random signs keep each row's own amount of noise.
         signs = random.choice([-1.0, 1.0], len(y))
         drawn = (additive["fitted"] + signs * additive["residual"]).to_numpy()
-        return pd.Series(np.where(positive & (drawn <= 0), y, drawn), name=y.name)
+        return pd.Series(
+            np.where((allowed[0] < drawn) & (drawn < allowed[1]), drawn, y), name=y.name
+        )
     probabilities = additive.to_numpy()
     codes = (probabilities.cumsum(axis=1)[:, :-1] < random.random((len(y), 1))).sum(axis=1)
     actual, classes = pd.factorize(y, sort=True)
