@@ -103,7 +103,7 @@ def test_each_bad_dataset_fails_alone_with_one_message(tmp_path):
         "absent": ({"path": "absent.csv"}, "absent.csv"),
         "column": ({"target_column": "yy"}, "'yy'"),
         "rows": ({"path": "short.csv"}, "at least 10"),
-        "features": ({"feature_cols": ["a"]}, "2 features"),
+        "features": ({"feature_cols": ["a"]}, "at least 2"),
         "text": ({"path": "text.csv", "task": "regression"}, "text.csv"),
         "one_class": ({"path": "same.csv"}, "same.csv"),
     }

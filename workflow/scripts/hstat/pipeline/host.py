@@ -39,6 +39,7 @@ class Host:
         settings = self._workflow.output_settings
         is_chosen = settings.verbose or settings.printshellcmds or settings.dryrun or settings.quiet
         if self.is_main_process and not self.is_module and not is_chosen:
+            logging.raiseExceptions = False  # or a full disk gives a traceback for each log line
             for handler in logger.handlers:
                 if handler.name == "DefaultStreamHandler":
                     handler.addFilter(terminal_filter)

@@ -16,6 +16,7 @@ _SAID_AT_THE_END = (
     "At least one job did not complete",
     "were not present when the DAG was created",
 )
+_PREAMBLE = ("Assuming ", "Building DAG", "Using shell", "Group jobs", "Conda environments: ")
 _SECONDS_A_LINE = 30
 
 
@@ -52,7 +53,7 @@ class Progress(logging.Filter):
     def _is_worth_saying(self, record: logging.LogRecord) -> bool:
         text = str(record.msg)
         if record.levelno <= logging.INFO:
-            return not self._started and ("Nothing to be done" in text or "conda env" in text)
+            return not self._started and not text.startswith(_PREAMBLE)
         return not any(words in text for words in _SAID_AT_THE_END)
 
     def _start(self, total: int) -> None:
