@@ -149,6 +149,7 @@ def test_one_big_run_gets_every_core_and_each_of_many_gets_one(tmp_path, monkeyp
 
     mixed = Shares([small.run, big.run], cores=8)
     assert [mixed.threads(big[stage]) for stage in ("train", "overall", "pd2d")] == [8, 8, 4]
+    assert Shares([big.run] * 3, cores=8).threads(big["train"]) == 2
     assert mixed.threads(small["train"]) == 1
     assert mixed.megabytes(big.run) > 1000 * mixed.megabytes(small.run)
     assert Shares([jobs.run for jobs in plan.runs.values()], cores=8).threads(big["train"]) == 1

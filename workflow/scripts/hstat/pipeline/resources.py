@@ -46,7 +46,7 @@ class Shares:
         else:
             share = self._cores * min(1, self.effort(run) / (self._total or 1))
             share /= _side_by_side(job, run)
-        return max(1, round(share))
+        return max(1, int(share + 0.1))  # down, so that equal runs all fit side by side
 
     def megabytes(self, run: Run) -> float:
         """A tree of unlimited depth has about two nodes a row."""
