@@ -110,11 +110,11 @@ def _unreadable_features(table: Table, target: str) -> dict[str, str]:
     """The columns that would stop a run, each with the reason."""
     found = {}
     for name, column in table.columns.items():
-        if name == target or column.kind != "text" or reason_to_leave_out(column, first=False):
+        if name == target or reason_to_leave_out(column):
             continue
         if column.fault:
             found[name] = column.fault
-        elif column.values.nunique() > limits.MAX_LEVELS:
+        elif column.kind == "text" and column.values.nunique() > limits.MAX_LEVELS:
             found[name] = f"has more than {limits.MAX_LEVELS:,} levels, the limit."
     return found
 

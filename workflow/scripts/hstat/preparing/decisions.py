@@ -55,7 +55,13 @@ VOCABULARY: dict[str, tuple[str, ...]] = {
         "analysed",
     ),
     "task": ("regression", "classification", "weights"),
-    "caution": ("nearly copies the target", "levels nearly alike", "possible missing code"),
+    "caution": (
+        "nearly copies the target",
+        "levels nearly alike",
+        "possible missing code",
+        "percent divided by 100",
+        "counts the rows",
+    ),
 }
 _STEPS = {decision: step for step, decisions in VOCABULARY.items() for decision in decisions}
 _ASKED_FOR = ("excluded", "not chosen")
@@ -94,6 +100,16 @@ def remarks(preparation: pd.DataFrame) -> list[str]:
             lines.append(
                 f"Caution: {' and '.join(rows['detail'].unique())} in {listed(columns)} is read as "
                 "a number. If it means missing, list it in `missing_values`."
+            )
+        elif decision == "percent divided by 100":
+            lines.append(
+                f"Caution: the header of {listed(columns)} says %, but the values were divided by "
+                f"100, so {detail} is analysed as a fraction. To keep percent, write plain numbers."
+            )
+        elif decision == "counts the rows":
+            lines.append(
+                f"Caution: {listed(columns)} rises by 1 a row and is used as a feature. If it only "
+                "numbers the rows, list it in `exclude_cols`."
             )
         elif step == "caution":
             lines.append(f"Caution ({decision}): {listed(columns)}.")

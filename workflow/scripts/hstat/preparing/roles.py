@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from hstat.errors import HstatError, listed
-from hstat.preparing.non_features import reason_to_leave_out
+from hstat.preparing.non_features import counts_rows, reason_to_leave_out
+from hstat.preparing.target import without_placeholders
 from hstat.reading import Table
 from hstat.reading.columns import Column
 from hstat.reading.options import Name, Note
@@ -61,16 +62,23 @@ def assign_roles(table: Table, choices: Choices, notes: list[Note]) -> Roles:
             f"{table.path}: {listed(both)} cannot be in both `weight_column` and `feature_cols`."
         )
 
+    _refuse_doubtful_totals(table, declared)
+    if target.kind == "text" and not target.fault and target.name not in declared:
+        target = without_placeholders(target, table.path)
+
     features = {}
-    for position, (name, column) in enumerate(table.columns.items()):
+    for name, column in table.columns.items():
         if name == target.name or name in weights:
             continue
+        reason: str | None
         if name in excluded:
             reason = "excluded"
         elif chosen is not None:
             reason = None if name in chosen else "not chosen"
         else:
-            reason = None if name in declared else reason_to_leave_out(column, first=position == 0)
+            reason = None if name in declared else reason_to_leave_out(column)
+            if not reason and column.kind == "number" and counts_rows(column.values.to_numpy()):
+                notes.append(Note("counts the rows", name))
         is_label = name in declared or (column.kind in ("text", "date") and not column.fault)
         if reason is None and is_label and not choices.encode_categorical:
             reason = "not numeric"
@@ -84,6 +92,18 @@ def assign_roles(table: Table, choices: Choices, notes: list[Note]) -> Roles:
     notes.extend(note for column in used for note in column.notes)
     categorical = {column.name for column in used if column.kind == "text"} | set(declared)
     return Roles(target, next(iter(weights.values()), None), ordered, categorical)
+
+
+def _refuse_doubtful_totals(table: Table, declared: dict[str, Column]) -> None:
+    for name, column in table.columns.items():
+        if column.doubtful_total and name not in declared:
+            label = column.values[table.rows == column.doubtful_total].iloc[0]
+            raise HstatError(
+                f"{table.path}: Row {column.doubtful_total} is labelled {label!r}, but its numbers "
+                "are no sum or mean of other rows. If such rows are totals, remove them from the "
+                f"file. If they are data, list {name!r} in `categorical_cols`, and also in "
+                "`exclude_cols` if it is no feature."
+            )
 
 
 def _refuse_faults(table: Table, columns: list[Column], features: list[Column]) -> None:

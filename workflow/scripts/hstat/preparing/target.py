@@ -1,18 +1,41 @@
 """The task, and the target's values for it."""
 
+from dataclasses import replace
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 
 from hstat import limits
 from hstat.errors import HstatError, listed
-from hstat.reading.cells import as_written
+from hstat.reading.cells import PLACEHOLDER, as_written
 from hstat.reading.columns import Column
+from hstat.reading.options import Note
 
 _MOST_CODES = 10
 
 
 class UnclearTask(HstatError):
     """The target could be classes or a quantity."""
+
+
+def without_placeholders(column: Column, path: Path) -> Column:
+    """A dash or slash beside two or more classes is a gap, except as the minus of + and -."""
+    labels = column.values.dropna().unique()
+    marks = [label for label in labels if PLACEHOLDER.fullmatch(str(label))]
+    if marks and any(not str(label).strip("+＋±") for label in labels):
+        marks = [mark for mark in marks if mark[0] in "/／\\"]
+    if not marks or len(labels) - len(marks) < 2:
+        return column
+    gaps = column.values.isin(marks)
+    if 4 * gaps.sum() > len(gaps):
+        raise HstatError(
+            f"{path}: The target {column.name!r} has {listed(marks)} in {gaps.sum():,} of "
+            f"{len(gaps):,} rows. If that means missing, list it in `missing_values`; if it is a "
+            "class, list the target in `categorical_cols`."
+        )
+    note = Note("missing markers", column.name, int(gaps.sum()), ", ".join(marks))
+    return replace(column, values=column.values.mask(gaps), notes=[*column.notes, note])
 
 
 def prepare_target(

@@ -15,14 +15,20 @@ from hstat.reading.cells import as_written, is_value, is_word
 from hstat.reading.header import Row, filled, quoted_rows
 from hstat.reading.options import Note
 
-_TOTAL = re.compile(
-    r"((grand )?totals?|sum|summe|gesamt|mean|average|median|sd|std|min|max"
-    r"|[合总總共] *[计計]|[总總]和|[汇匯彙][总總]"
-    r"|平均[值数數]?|均值|[标標][准準]差|最[大小]值)[:：]?",
-    re.IGNORECASE,
+_STATISTIC = (
+    r"(?:(?:grand |sub-?)?totals?|sum|summe|gesamt|mean|average|avg|median|s\.?[de]\.?|sem|rsd|cv"
+    r"|std\.?(?: ?dev)?|standard (?:deviation|error)|variance|min(?:imum)?|max(?:imum)?"
+    r"|[小合总總共] *[计計]|[总總]和|[汇匯彙][总總]|平均[值数數]?|均值|中位[数數]"
+    r"|[极極方]差|[偏峰]度"
+    r"|[标標][准準](?:偏?差|[误誤]差?)|最[大小]值|[变變][异異][系係][数數])"
+)
+# Also in two languages, or with a unit: 平均值 Mean, Mean ± SD, CV(%).
+SUMMARY_LABEL = re.compile(
+    rf"{_STATISTIC}(?:[ ±/(（]*{_STATISTIC}){{0,3}}[ /(（%％)）:：]*", re.IGNORECASE
 )
 _NOTE = re.compile(r"(?i)[#*]\s|(notes?|sources?|[备備]?[注註]|.{0,2}[来來]源|[说說]明)\s*[:：]")
-_ALSO_NAMES = ("max", "min", "sd", "std")  # alone, these may be a person or a place
+# Alone, these may be a person or a place, so their numbers decide.
+_ALSO_NAMES = re.compile(r"(?i)[a-z.]{2,3}(?<!sum)|m..imum|variance|median|[偏峰]度|[极極方]差")
 _FOOTER_ROWS = 30
 
 
@@ -41,6 +47,7 @@ class Body:
     stored: dict[int, np.ndarray] = field(default_factory=dict)
     separator: str | None = None
     marks: set[str] = field(default_factory=set)  # decimal marks met while reading floats
+    percents: dict[str, list[int]] = field(default_factory=dict)  # rows formatted as %, by name
 
     def row(self, index: int) -> Row:
         cells = (column[index].as_py() for column in self.columns)
@@ -138,15 +145,25 @@ def _footer(body: Body, cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         if not is_word(label) or _recurs(body.columns[row.index(label)], label):
             break
         set_apart = any(gap <= index for gap in gaps) and 2 * cells[index] <= usual
-        if _TOTAL.fullmatch(label) and any(map(is_value, row)):
+        has_numbers = any(is_value(cell.partition("±")[0].strip()) for cell in row)
+        if SUMMARY_LABEL.fullmatch(label) and has_numbers:
             totals[index] = True
         elif cells[index] == 1 or set_apart or (_NOTE.match(label) and cells[index] < usual):
             notes[index] = True
+        elif _follows_summaries(body, index):
+            totals[index] = True
         else:
             break
-    if totals.sum() == 1 and filled(body.row(int(totals.argmax())))[0].lower() in _ALSO_NAMES:
+    if totals.sum() == 1 and _ALSO_NAMES.fullmatch(filled(body.row(int(totals.argmax())))[0]):
         totals[:] = False
     return notes, totals
+
+
+def _follows_summaries(body: Body, index: int) -> bool:
+    """Whether a row with an unknown label continues a block of statistics."""
+    labels = [filled(body.row(above))[0] for above in range(max(0, index - 4), index)]
+    known = {label for label in labels if SUMMARY_LABEL.fullmatch(label)}
+    return len(known) > 1 and not all(map(_ALSO_NAMES.fullmatch, known))
 
 
 def _recurs(column: pa.ChunkedArray, cell: str) -> bool:

@@ -16,6 +16,11 @@ MISSING_IN_NUMBERS = frozenset(
     for marker in _NOT_NUMBERS | _INFINITIES
     for spell in (str, str.lower, str.upper, str.capitalize)
 )
+PLACEHOLDER = re.compile(r"[-‐–—―−－/／\\]+")
+NOT_DETECTED = re.compile(
+    r"(?i)未[检檢测測][出到]?|[低小][于於].*|[痕微]量|n\.? ?d\.?|not detected|trace|b[dq]l"
+    r"|[<＜≤]? ?(?:lo[dq]|m?dl)|[<＜≤] ?[0-9.,]+"
+)
 
 # Not NFKC, which would turn 10² into 102.
 TO_ASCII = str.maketrans(

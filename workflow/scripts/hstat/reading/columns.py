@@ -28,6 +28,14 @@ Kind = Literal["number", "boolean", "text", "date", "empty"]
 _SAMPLE = 2_000
 _PLAIN_SAMPLE = 100
 _WITH_UNIT = re.compile(r"[<>~≈≤≥]? ?-?[0-9][0-9.,]{0,11} ?([^\s0-9.,-]\S{0,7})")
+# 5.23±0.1a, 5.23ab, 5.2 (0.3), 3×10^4, 1:25
+_MEASUREMENT = re.compile(
+    r"-?[0-9][0-9.,]* ?(?:[a-zA-Z%]* ?(?:±|\+/-)|[×x*] ?10).*"
+    r"|-?[0-9]+\.[0-9]+ ?(?:[a-zA-Z*]{1,4}|[(（].*)|[0-9.]+[:：∶][0-9.]+"
+)
+_RATIO = re.compile(r"[1-9][0-9]*(?::[1-9][0-9]*)+")
+_RATIO_NAME = re.compile(r"(?i)比(?![赛賽])|(?<![a-z])ratio|dilution|稀[释釋]|[vwm][/:][vwm]\b")
+_TIME_NAME = re.compile(r"(?i)time|clock|hour|duration|[时時][间間刻长長]")
 
 
 @dataclass
@@ -45,6 +53,7 @@ class Column:
     notes: list[Note] = field(default_factory=list)
     fault: str | None = None
     named: bool = True
+    doubtful_total: int | None = None  # a row of the file that only its label here calls a total
 
 
 def typed_columns(body: Body, options: Options) -> list[Column]:
@@ -136,7 +145,13 @@ class _Reader:
                     truth.cast(pa.float64()).to_pandas(),
                     notes,
                 )
-        if sum(map(is_date, cells)) >= 0.8 * len(cells):
+        if sum(map(is_date, cells)) >= 0.8 * len(cells) and not _are_ratios(name, cells):
+            if _RATIO_NAME.search(name) and all(re.fullmatch("[0-9:]+", cell) for cell in cells):
+                fault = (
+                    f"is named as a ratio but holds times, such as {cells[0]!r}, as a spreadsheet "
+                    "makes of 1:10. Write them as numbers, or list it in `categorical_cols`."
+                )
+                return self._text(name, raw, "text", fault)
             return self._text(name, raw, "date")
         return self._text(name, raw, "text", _units_fault(cells))
 
@@ -152,6 +167,11 @@ class _Reader:
             count = int(np.array([*dressed, False])[written.codes].sum())
             example = written.cells[dressed.index(True)]
             notes.append(Note("numbers read from text", name, count, example))
+        percent = [number.unit == "%" for number in written.numbers]
+        if any(percent) and re.search("[%％]", name):
+            count = int(np.array([*percent, False])[written.codes].sum())
+            example = written.cells[percent.index(True)]
+            notes.append(Note("percent divided by 100", name, count, example))
         parsed = pa.chunked_array([pa.array(values, from_pandas=True)])
         is_code = pc.any(pc.match_substring_regex(raw, numbers.CODE)).as_py()
         return self._number(name, parsed, raw if is_code else parsed, notes)
@@ -208,13 +228,33 @@ def _compact(array: pa.Array) -> pa.ChunkedArray:
     return pa.chunked_array([array])
 
 
+def _are_ratios(name: str, cells: list[str]) -> bool:
+    """Whether cells such as 1:10, which could be clock times, are ratios."""
+    if not all(map(_RATIO.fullmatch, cells)):
+        return False
+    if _RATIO_NAME.search(name):
+        return True
+    firsts = {int(cell.partition(":")[0]) for cell in cells}
+    no_clock = firsts == {1} or max(firsts) > 24 or not all(map(is_date, cells))
+    return no_clock and not _TIME_NAME.search(name)
+
+
 def _units_fault(cells: list[str]) -> str | None:
     """`12.5 kg` in every cell must not pass for an identifier or a category."""
     distinct = sorted(set(cells))
     units = [match[1] for cell in distinct if (match := _WITH_UNIT.fullmatch(cell))]
-    if len(units) <= max(10, len(distinct) / 2) or len(set(units)) > 3:
-        return None
-    return (
-        f"holds numbers with units, such as {listed(distinct[:3])}. Move the unit to the header; "
-        "or, if the column is a category, list it in `categorical_cols`."
+    plain = len(set(units)) <= 3 and not any(
+        re.search(r"[0-9]{2}|\.[0-9]|±", unit) for unit in units
     )
+    if plain and len(units) > max(10, len(distinct) / 2):
+        return (
+            f"holds numbers with units, such as {listed(distinct[:3])}. Move the unit to the "
+            "header; or, if the column is a category, list it in `categorical_cols`."
+        )
+    measured = [cell for cell in distinct if _MEASUREMENT.fullmatch(cell)]
+    if len(measured) > max(10, len(distinct) / 2) or len(measured) == len(cells) >= 10:
+        return (
+            f"holds more than a number in a cell, such as {listed(measured[:3])}. Leave one plain "
+            "number in each; or, if the column is a category, list it in `categorical_cols`."
+        )
+    return None

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from hstat.errors import HstatError, listed
 from hstat.reading.body import Body
-from hstat.reading.cells import MISSING_IN_NUMBERS, Number, parse_number
+from hstat.reading.cells import MISSING_IN_NUMBERS, NOT_DETECTED, PLACEHOLDER, Number, parse_number
 
 # Codes such as 007, and whole numbers too long for a float, are not plain.
 _PLAIN_WHOLE = re.compile(r"-?(?:0|[1-9][0-9]{0,14})")
@@ -106,10 +106,16 @@ class WrittenNumbers:
     def _refuse_words(self, rows: np.ndarray) -> None:
         if None in self.readings:
             words = self._shown([reading is None for reading in self.readings], rows)
+            undetected = (
+                " A value below a detection limit is not missing: `missing_values` drops its row "
+                "unless `missing: keep` is set, whereas a number put in its place in the file, "
+                "such as half the limit, keeps the row."
+            )
             raise HstatError(
                 f"holds numbers, but also {words}. If these mean missing, list them in "
                 "`missing_values`; otherwise correct them in the file. If the column is a "
                 "category, list it in `categorical_cols`."
+                + (undetected if any(map(NOT_DETECTED.fullmatch, self.cells)) else "")
             )
 
     def _settle_mark(self, clues: Collection[str], separator: str | None) -> str:
@@ -169,4 +175,12 @@ def is_numeric(cells: Sequence[str]) -> bool:
     forms = {re.sub(r"[0-9][0-9.,]*", "0", word) for word in words}
     if share < 0.9 and len(forms) > _FEW:
         return False
+    if numbers and all(map(NOT_DETECTED.fullmatch, words)):
+        return True
+    # Beside a word or two, fractions are measurements, however few.
+    fractions = sum(bool(re.search(r"[.,][0-9]", number)) for number in numbers)
+    if (fractions > 2 * len(forms)) or (
+        len(numbers) > 2 and all(map(PLACEHOLDER.fullmatch, words))
+    ):
+        return True
     return share >= 0.5 or len(numbers) > max(_FEW / 2, len(forms))

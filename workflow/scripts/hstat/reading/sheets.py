@@ -22,6 +22,7 @@ from hstat.reading.cells import as_written
 from hstat.reading.header import HEAD_ROWS, find_header
 from hstat.reading.names import matches
 from hstat.reading.options import Note, Options
+from hstat.reading.percentages import percent_cells
 
 
 def read_sheet(path: Path, options: Options) -> Body:
@@ -50,6 +51,11 @@ def read_sheet(path: Path, options: Options) -> Body:
                 pa.chunked_array([[_text(cell) or None for cell in cells]], "string")
             )
             body.stored[position] = np.array(numbers, float)
+    if not options.as_text:
+        formatted = percent_cells(path, sheet.name)
+        body.percents = {
+            name: formatted[at] for at, name in enumerate(body.names) if at in formatted
+        }
     skip_other_rows(body, only_empty=options.as_text)
     return body
 

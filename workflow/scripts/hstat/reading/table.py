@@ -18,7 +18,9 @@ from hstat.reading.header import refuse_duplicates
 from hstat.reading.names import matches, nearest
 from hstat.reading.options import Name, Note, Options
 from hstat.reading.parquet import read_parquet
+from hstat.reading.percentages import check_formatted
 from hstat.reading.sheets import read_sheet
+from hstat.reading.summaries import summary_rows
 
 # By content, since instruments save text as .xls and people rename workbooks to .csv.
 _READERS: dict[bytes, Callable[[Path, Options], Body]] = {
@@ -82,20 +84,35 @@ def read_table(path: Path, **settings: Any) -> Table:
     """Read a table. `settings` are the fields of `Options`."""
     path, options = Path(path), Options(**settings)
     try:
-        body = _read_body(path, options)
-        unnamed = _name_columns(body, options)
-        columns = typed_columns(body, options)
+        body, columns = _read_columns(path, options)
+        doubts: dict[str, int] = {}
+        if not options.as_text and body.notes[0].detail != "parquet":
+            summaries, doubts = summary_rows(columns)
+            doubts = {name: int(body.rows[row]) for name, row in doubts.items()}
+            if summaries.any():
+                # Anew, since a summary's label or decimals may have changed a column's type.
+                del body, columns
+                body, columns = _read_columns(path, options, summaries)
     except HstatError as error:
         raise HstatError(f"{path}: {error}") from None
     for column in columns:
+        column.doubtful_total = doubts.get(column.name)
+        if column.name in body.percents:
+            check_formatted(column, body.rows, body.percents[column.name])
+    return Table(path, {column.name: column for column in columns}, body.rows, body.notes)
+
+
+def _read_columns(
+    path: Path, options: Options, summaries: np.ndarray | None = None
+) -> tuple[Body, list[Column]]:
+    body = _read_body(path, options)
+    if summaries is not None:
+        body.skip(summaries, "total row skipped")
+    unnamed = _name_columns(body, options)
+    columns = typed_columns(body, options)
+    for column in columns:
         column.named = column.name not in unnamed
-    rows = body.rows
-    if not options.as_text and body.notes[0].detail != "parquet" and _ends_in_sums(columns):
-        body.notes.append(Note("total row skipped", number=1))
-        rows = rows[:-1]
-        for column in columns:
-            column.raw, column.values = column.raw[:-1], column.values.iloc[:-1]
-    return Table(path, {column.name: column for column in columns}, rows, body.notes)
+    return body, columns
 
 
 def _read_body(path: Path, options: Options) -> Body:
@@ -156,19 +173,3 @@ def _spread(names: list[str], used: Sequence[bool]) -> list[str]:
             f"`column_names` lists {len(names)} names, but the table has {sum(used)} columns."
         )
     return names
-
-
-@np.errstate(all="ignore")
-def _ends_in_sums(columns: list[Column]) -> bool:
-    """Whether the last row is a row of totals without a label."""
-    numeric = [column.values.to_numpy() for column in columns if column.kind == "number"]
-    ending = [values for values in numeric if np.isfinite(values[-1]) and values[-1] != 0]
-    sums = sum(_is_sum(values[-1], values[:-1]) for values in ending)
-    return sums > 0 and 2 * sums >= len(ending)
-
-
-def _is_sum(last: float, others: np.ndarray) -> bool:
-    """Small numbers of both signs, such as a design's -1 and 1, often add up by chance."""
-    if (np.abs(others[:1000]) >= abs(last)).any() or np.count_nonzero(np.nan_to_num(others)) < 5:
-        return False
-    return bool(np.isclose(last, np.nansum(others), rtol=1e-6, atol=0))
