@@ -223,3 +223,18 @@ def test_every_message_has_both_languages_with_the_same_fields():
     for key, message in catalog("figures").items():
         en, zh = ({part[1] for part in Formatter().parse(message[k])} for k in ("en", "zh"))
         assert en - {None} == zh - {None}, key
+
+
+def test_a_caption_says_all_where_nothing_is_left_out(tested, copied):
+    assert "all 3 feature pairs" in tested[1].loc["top_pairs", "caption"]
+    assert "all 3 features" in tested[1].loc["partial_dependence", "caption"]
+    captions = draw(plots, copied, language="zh", top_k_pairs=2)[0]["caption"]
+    assert "排名前 2 的特征对（共 3 对）" in captions["top_pairs"]
+    assert "全部 3 个特征" in captions["feature_comparison"]
+
+
+def test_the_further_figures_log_their_progress(copied, caplog):
+    with caplog.at_level("INFO", "hstat"):
+        figures.run(copied, 1, **REPORT | MORE | {"top_k_pairs": 1})
+    assert "feature 3 of 3" in caplog.text
+    assert "pair 1 of 1" in caplog.text

@@ -123,3 +123,8 @@ def test_every_tick_label_says_where_its_tick_is(low, power, inches, direction):
 
 def test_only_a_true_zero_is_labelled_zero():
     assert numbers.amounts([0.5, 0.0001, 0]) == ["0.500", "0.000", "0"]
+
+
+def test_each_amount_has_three_digits_of_its_own():
+    labels = numbers.significant([1234.4, 10.94, 0.4391, 0.03672, 0.9996, 1.234e-5, 0])
+    assert labels == ["1234", "10.9", "0.439", "0.0367", "1.00", "1.23e−5", "0"]

@@ -149,12 +149,22 @@ def test_ice_curves_take_the_colour_of_their_own_row(X, ax, column):
         (lambda X: plot.interaction(pd_of(X, A, B), pd_of(X, A)), "curves lack"),
         (lambda X: plot.ice(hstat.ice(lambda X: X[[A, B]], X, A)), "Set `output`"),
         (lambda X: plot.ice(hstat.ice(f, X, A), colour=B), "column of X"),
+        (lambda X: plot.overall(hstat.overall_by_class(lambda X: X[[A, B]], X)), "more than once"),
+        (lambda X: plot.partial_dependence(pd.concat([pd_of(X, A)] * 2)), "more than once"),
+        (lambda X: plot.ice(pd.concat([hstat.ice(f, X, A)] * 2)), "more than once"),
     ],
 )
 def test_a_wrong_argument_is_named_and_leaves_no_figure_open(X, call, message):
     with pytest.raises(HstatError, match=message):
         call(X)
     assert not pyplot.get_fignums()
+
+
+@pytest.mark.parametrize("draw", [plot.top_pairs, plot.heatmap])
+def test_a_large_pair_does_not_round_the_others_away(X, draw):
+    pairs = hstat.pairwise(f, X).assign(strength=[10.94, 0.4391, 0.3672])
+    ax = draw(pairs, ax=Figure().subplots())
+    assert [label.get_text() for label in ax.texts] == ["10.9", "0.439", "0.367"]
 
 
 def test_the_manuals_example_runs(tmp_path, monkeypatch):

@@ -119,14 +119,59 @@ def test_a_model_from_a_file_has_no_test_scores(tmp_path):
 def test_replicates_are_reported_as_a_test_and_as_stability(tmp_path):
     frame = table(200).drop(columns="kind")
     run = reported(tmp_path, frame, model=BOOSTING, null_replicates=19, bootstrap_replicates=3)
-    says = ["boosted stumps", "random signs", "“a × b” (adjusted p = 0.05)", "is not a test"]
+    says = ["one split each", "random signs", "(rank 1, adjusted p = 0.05)", "is not a test"]
     check(run, says, ["not tested", "未经噪声检验", "inconclusive"])
+    text = paper(run.account())
+    assert (text.methods + text.results).count("n = ") == 1
+    assert text.results.count("0.05 is the smallest possible") == 1
+
+
+@pytest.fixture(scope="module")
+def tested(tmp_path_factory):
+    return reported(tmp_path_factory.mktemp("tested"), table(), null_replicates=1)
+
+
+@pytest.mark.parametrize(
+    ("count", "p", "adjusted", "is_open", "at_smallest"),
+    [
+        (19, 0.05, [0.1, 1], True, True),
+        (19, 0.05, [0.05, 0.1], True, True),
+        (19, 0.05, [0.05, 0.05], False, True),
+        (19, 0.1, [0.1, 1], False, False),
+        (99, 0.01, [0.1, 1], False, False),
+    ],
+)
+def test_beating_all_of_a_few_replicates_is_never_called_no_interaction(
+    tested, count, p, adjusted, is_open, at_smallest
+):
+    for language, inconclusive, none, smallest in (
+        ("en", "inconclusive", "no pair was significant", "smallest possible"),
+        ("zh", "无法得出结论", "均未达到显著水平", "最小值"),
+    ):
+        run = tested.account(language)
+        run.facts.update(null_replicates=count, notes=[])
+        run.results.metrics["p_total"] = 0.5
+        run.results.pairs["p_value"] = [p, p, 1, 1, 1, 1]
+        run.results.pairs["p_adjusted"] = [*adjusted, 1.0, 1, 1, 1]
+        trust = " ".join(findings(run)[1].sentences)
+        assert ("null_replicates: 199" in trust) == is_open
+        for passage in (trust, paper(run).results):
+            assert (inconclusive in passage) == is_open
+            assert (none in passage) == (not is_open and min(adjusted) > 0.05)
+            assert passage.count(smallest) == at_smallest
+
+
+def test_a_caution_gives_the_rank_of_its_pair(tested):
+    run = tested.account()
+    pairs = run.results.pairs
+    pairs["associated"] = pairs["rank"] == 5
+    assert f"“{pairs.feature_1[4]} × {pairs.feature_2[4]}” (rank 5)" in paper(run).results
 
 
 def test_too_few_replicates_claim_nothing(tmp_path):
     run = reported(tmp_path, classes(2), null_replicates=2, max_pair_features=3)
-    says = ["inconclusive", "classes drawn", "only among the 3 of 4 features"]
-    check(run, says, ["stood out", "random signs"])
+    says = ["inconclusive", "class was drawn", "only among the 3 of 4 features"]
+    check(run, says, ["was significant", "random signs"])
 
 
 def test_a_poor_model_is_called_so(tmp_path):

@@ -94,6 +94,7 @@ def overall(
 ) -> Axes:
     """Bars of overall H for the `top` features."""
     choosing.require(features, ["feature", "H2"], "hstat.overall")
+    choosing.require_once(features, ["feature"], "feature")
     column = "H2_overall" if "H2_overall" in features else "H2"
     shown = choosing.first(features.sort_values(column, ascending=False, kind="stable"), top)
     ax = panel.open_axes(ax, language)

@@ -13,7 +13,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from hstat.layout import RunFiles
-from hstat.presentation.text.account import ALPHA, PAIR, is_interaction
+from hstat.presentation.p_values import ALPHA
+from hstat.presentation.text.account import PAIR, is_interaction
 from hstat.storage import atomic, read_json
 
 # So that summary.parquet has its columns even when every run failed.

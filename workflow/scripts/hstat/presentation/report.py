@@ -9,7 +9,7 @@ from hstat.presentation.explorer import explorer_data
 from hstat.presentation.pages import render
 from hstat.presentation.text.account import Account
 from hstat.presentation.text.findings import findings
-from hstat.presentation.text.paper import pair_table, paper
+from hstat.presentation.text.paper import headed, pair_table, paper
 
 MOST_TABLE_ROWS = 500
 
@@ -17,6 +17,7 @@ MOST_TABLE_ROWS = 500
 def report_page(run: Account) -> str:
     text, folder = paper(run), run.results.files.folder
     pairs = run.results.pairs
+    rows, formats = headed(run, pair_table(run, MOST_TABLE_ROWS, further=("share", "H2_grid")))
     return render(
         "report.html",
         run.language,
@@ -24,7 +25,8 @@ def report_page(run: Account) -> str:
         dataset=next(iter(run.settings["datasets"])),
         model=next(iter(run.settings["models"])),
         findings=findings(run),
-        pairs=pair_table(run, MOST_TABLE_ROWS, further=("share", "H2_grid")),
+        pairs=rows,
+        pair_formats=formats,
         all_pairs=len(pairs),
         explorer=explorer_data(run),
         paper=text,

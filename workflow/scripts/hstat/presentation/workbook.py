@@ -73,7 +73,8 @@ class RunWorkbook:
         parts += [(table.label, table.caption) for table in text.tables]
         yield prose_sheet(name("paper"), parts)
         for table in text.tables:
-            yield Sheet(name(f"table_{table.name}"), table.rows)
+            formats = {header: each.for_excel for header, each in table.formats.items()}
+            yield Sheet(name(f"table_{table.name}"), table.rows, formats=formats)
 
     def _encoded(self, rows: pa.Table) -> pd.DataFrame:
         table, features = rows.to_pandas(), self.run.results.dataset_facts["features"]

@@ -1,5 +1,6 @@
 """Draw the further figures: every feature's effect, every top pair's, and the network."""
 
+import logging
 from collections.abc import Iterator, Sequence
 
 import pandas as pd
@@ -22,6 +23,8 @@ from hstat.statistics.ice import ice_table
 _ALE_ROWS = 10_000
 # ICE and surfaces show one class at a time.
 _MOST_CLASSES = 3
+
+_log = logging.getLogger(__name__)
 
 
 def run(
@@ -63,6 +66,7 @@ def _of_features(
     X, features = loaded.X, results.features
     grids = load_grids(loaded.files, X)
     for number, (name, partner) in enumerate(features[["feature", "partner"]].to_numpy(), 1):
+        _log.info("Drawing feature %d of %d: %s", number, len(features), name)
         position = X.columns.get_loc(name)
         curve = tables.curve(results, name, X)
         ale = with_row_counts(ale_table(ale_sample, (position,)), X)
@@ -85,6 +89,7 @@ def _of_pairs(
     for (rank, *pair), by_class in zip(
         pairs[["rank", *tables.PAIR]].to_numpy(), surfaces, strict=True
     ):
+        _log.info("Drawing pair %d of %d: %s × %s", rank, len(pairs), *pair)
         ales = with_row_counts(ale_table(ale_sample, tuple(X.columns.get_indexer(pair))), X)
         for place, surface in enumerate(by_class[:_MOST_CLASSES], 1):
             output = surface["output"].iloc[0]

@@ -42,6 +42,11 @@ class Narrator:
     def note(self, key: str, holds: object = True, /, **values: object) -> str:
         return self(f"note.{key}", **values) if holds else ""
 
+    def selection(self, kind: str, shown: int, total: int) -> str:
+        """Which of the pairs or features a figure shows."""
+        extent = "some" if shown < total else "all" if total > 1 else "only"
+        return self(f"selection.{kind}.{extent}", shown=shown, total=total)
+
     def pair_notes(self, rows: int) -> list[str]:
         """What the ranking statistic is, and how it was computed."""
         facts = self.facts

@@ -20,6 +20,13 @@ def require(table: pd.DataFrame, columns: Sequence[str], source: str) -> None:
         raise HstatError(f"The table has no rows. Pass the result of {source}.")
 
 
+def require_once(table: pd.DataFrame, keys: list[str], what: str) -> None:
+    if table.duplicated(keys).any():
+        raise HstatError(
+            f"The table holds a {what} more than once. Pass one run's or class's rows."
+        )
+
+
 def require_one_output(table: pd.DataFrame) -> None:
     if len(outputs := table["output"].unique()) > 1:
         raise HstatError(f"This figure shows one output. Set `output` to one of {listed(outputs)}.")
@@ -34,8 +41,7 @@ def first(table: pd.DataFrame, top: int) -> pd.DataFrame:
 def ranked(pairs: pd.DataFrame, statistic: str | None) -> tuple[pd.DataFrame, str]:
     """The pairs in the order of `statistic`, which by default is the one that ranked them."""
     require(pairs, ["rank", "feature_1", "feature_2", "weak", *_STATISTICS], "hstat.pairwise")
-    if pairs.duplicated(["feature_1", "feature_2"]).any():
-        raise HstatError("The table holds a pair more than once. Pass one run's or class's rows.")
+    require_once(pairs, ["feature_1", "feature_2"], "pair")
     pairs = pairs.sort_values("rank").astype({"feature_1": str, "feature_2": str})
     if statistic is None:
         by_ratio = pairs["H2"].is_monotonic_decreasing
@@ -75,6 +81,8 @@ def effect(
         if str(output) not in (outputs := list(table["output"].unique())):
             raise HstatError(f"`output` is {output!r}. Choose from {listed(outputs)}.")
         table = table[table["output"] == str(output)]
+    places = [name for name in ("row", "point", "point_1", "point_2") if name in table]
+    require_once(table, ["output", *places], "grid point")
     if data is None:
         return table
     # An array's columns are named as the functions that made the table name them.

@@ -33,8 +33,8 @@ def partial_dependence(table: pd.DataFrame, tell: Narrator) -> Drawing:
         else:
             panel.set_label(ax, "y", tell("effect_pd"))
     notes = [tell.background_note(), tell.classes_note(len(outputs)), tell.note("histogram")]
-    counts = {"shown": features, "features": tell.facts["features"]}
-    return tell.finish("partial_dependence", sheet, _curve_legend(legend, tell), notes, **counts)
+    which = tell.selection("important", features, tell.facts["features"])
+    return tell.finish("partial_dependence", sheet, _curve_legend(legend, tell), notes, which=which)
 
 
 def top_surfaces(
@@ -42,7 +42,7 @@ def top_surfaces(
 ) -> Drawing:
     """One row a pair. Each table holds one output's surface, with its interaction part."""
     statistic = tell.facts["rank_by"]
-    amounts = numbers.amounts(pairs[statistic].to_numpy())
+    amounts = numbers.significant(pairs[statistic].to_numpy())
     classes = [table["output"].iloc[0] for table in tables]
     sheet = Sheet()
     legend: panel.LegendEntries = []
@@ -62,8 +62,8 @@ def top_surfaces(
         tell.note("strongest_class", tell.per_class, names=tell("comma").join(classes)),
         tell.note("no_data", legend),
     ]
-    counts = {"shown": len(pairs), "pairs": total}
-    return tell.finish("top_surfaces", sheet, legend, notes, **counts)
+    which = tell.selection("pairs", len(pairs), total)
+    return tell.finish("top_surfaces", sheet, legend, notes, which=which)
 
 
 def feature_effects(

@@ -39,6 +39,14 @@ def amounts(values: Sequence[float] | np.ndarray, digits: int = 3) -> list[str]:
     return [f"{value:z.{decimals}f}".replace("-", "−") if value else "0" for value in values]
 
 
+def significant(values: Sequence[float] | np.ndarray, digits: int = 3) -> list[str]:
+    """Label each value with `digits` digits of its own, however large the others are."""
+    return [
+        amounts([float(f"{value:.{digits}g}") if abs(value) < 100 else value], digits)[0]
+        for value in values
+    ]
+
+
 def _tidy(label: str) -> str:
     if float(label) == 0:
         return "0"

@@ -1,7 +1,9 @@
 """The figures of a run's H statistics."""
 
 import numpy as np
+import pandas as pd
 
+from hstat.presentation import p_values
 from hstat.presentation.figures import rankings, text
 from hstat.presentation.figures.captions import Drawing, Narrator
 from hstat.presentation.figures.network import draw_network, links_of
@@ -42,12 +44,21 @@ def top_pairs(results: Results, tell: Narrator, count: int) -> Drawing:
         *_pair_notes(results, tell),
         tell.note("weak", (pairs["weak"] & (pairs[facts["rank_by"]] > 0)).any()),
         tell.note("null_band", tested, replicates=facts["null_replicates"]),
-        tell.note("too_few_replicates", "too_few_replicates" in facts["notes"]),
+        *_few_replicates_notes(pairs, tell),
         tell.note("not_tested", not tested),
     ]
-    return tell.finish(
-        "top_pairs", sheet, legend, notes, shown=len(pairs), pairs=len(results.pairs)
-    )
+    which = tell.selection("pairs", len(pairs), len(results.pairs))
+    return tell.finish("top_pairs", sheet, legend, notes, which=which)
+
+
+def _few_replicates_notes(pairs: pd.DataFrame, tell: Narrator) -> list[str]:
+    count = tell.facts["null_replicates"]
+    at_smallest = p_values.has_smallest(pairs.get("p_adjusted", ()), count)
+    return [
+        tell.note("too_few_replicates", "too_few_replicates" in tell.facts["notes"]),
+        tell.note("smallest_p", at_smallest, p=p_values.written(p_values.smallest(count))),
+        tell.note("unsettled", len(p_values.unsettled(pairs, count))),
+    ]
 
 
 def feature_comparison(results: Results, tell: Narrator) -> Drawing:
@@ -63,8 +74,8 @@ def feature_comparison(results: Results, tell: Narrator) -> Drawing:
         tell.note("pooled", tell.per_class, classes=len(results.facts["outputs"])),
         tell.note("weak", legend),
     ]
-    counts = {"shown": len(names), "features": len(results.features)}
-    return tell.finish("feature_comparison", sheet, legend, notes, **counts)
+    which = tell.selection("interacting", len(names), len(results.features))
+    return tell.finish("feature_comparison", sheet, legend, notes, which=which)
 
 
 def network(results: Results, tell: Narrator) -> Drawing:
@@ -74,8 +85,8 @@ def network(results: Results, tell: Narrator) -> Drawing:
     sheet = Sheet()
     ax = sheet.add_panel(0, 0, 6.0, float(np.clip(0.3 * nodes + 0.6, 1.8, 4.2)))
     draw_network(ax, links, statistic, tell.language)
-    counts = {"shown": int((links[statistic] > 0).sum()), "pairs": len(results.pairs)}
-    return tell.finish("network", sheet, [], _pair_notes(results, tell), **counts)
+    which = tell.selection("pairs", len(links), len(results.pairs))
+    return tell.finish("network", sheet, [], _pair_notes(results, tell), which=which)
 
 
 def _pair_notes(results: Results, tell: Narrator) -> list[str]:

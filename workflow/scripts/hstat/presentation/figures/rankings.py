@@ -11,6 +11,7 @@ from matplotlib.colors import Normalize
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
+from hstat.presentation import p_values
 from hstat.presentation.figures import numbers, panel, style, text
 from hstat.presentation.figures.messages import say
 
@@ -55,12 +56,27 @@ def draw_heatmap(ax: Axes, pairs: pd.DataFrame, statistic: str, language: str) -
     turned: dict[str, Any] = {} if upright else {"rotation": 90, "ma": "right"}
     ax.set_xticks(range(len(features)), labels, fontsize=size, **turned, **text.plain())
 
-    amounts = numbers.amounts(pairs[statistic].to_numpy())
-    if max(text.width(amount, 0.85 * size) for amount in amounts) < cell - 0.05:
+    if amounts := _cell_labels(pairs[statistic].to_numpy(), cell - 0.05, 0.85 * size):
         for one, other, amount in zip(first, second, amounts, strict=True):
             ink = "white" if norm(matrix[one, other]) > 0.6 else style.DARK
             x, y = sorted((one, other))
             ax.text(x, y, amount, size=0.85 * size, color=ink, ha="center", va="center_baseline")
+
+
+def _cell_labels(values: np.ndarray, room: float, size: float) -> list[str]:
+    """Each value with as many digits as fit, up to three. None, if the largest cannot have two."""
+
+    def fitting(labels: Sequence[str]) -> str:
+        return next((label for label in labels if text.width(label, size) < room), "")
+
+    choices = list(zip(*(numbers.significant(values, digits) for digits in (3, 2, 1)), strict=True))
+    if not fitting(choices[values.argmax()][:2]):
+        return []
+    bounds = [bound for bound in ("0.001", "0.01", "0.1") if float(bound) < values.max()]
+    return [
+        fitting([*labels, *(f"<{bound}" for bound in bounds if value < float(bound))])
+        for value, labels in zip(values, choices, strict=True)
+    ]
 
 
 def draw_top_pairs(
@@ -68,9 +84,9 @@ def draw_top_pairs(
 ) -> panel.LegendEntries:
     """One bar a pair, the first on top. Returns the legend."""
     values = pairs[statistic].to_numpy(dtype=float)
-    notes = numbers.amounts(values)
+    notes = numbers.significant(values)
     if "p_adjusted" in pairs:
-        tests = [say(language, "p_adjusted", p=f"{p:.2g}") for p in pairs["p_adjusted"]]
+        tests = [say(language, "p_adjusted", p=p_values.written(p)) for p in pairs["p_adjusted"]]
         notes = [f"{amount}  {test}" for amount, test in zip(notes, tests, strict=True)]
     ends = np.fmax(values, pairs["null_high"].to_numpy(dtype=float)) if null_band else values
     legend = _draw_bars(ax, values, ends, notes, pairs.get("weak"), language)
@@ -91,7 +107,7 @@ def draw_top_pairs(
 def draw_overall(ax: Axes, features: pd.DataFrame, language: str) -> None:
     # In features.parquet, `H` can be another statistic.
     overall = np.sqrt(features.get("H2_overall", features["H2"]).to_numpy(dtype=float))
-    _draw_bars(ax, overall, overall, numbers.amounts(overall, 2), None, language)
+    _draw_bars(ax, overall, overall, numbers.significant(overall), None, language)
     _name_rows(ax, list(features["feature"]), panel.inches(ax)[1] / len(features))
     panel.set_label(ax, "x", say(language, "statistic_overall"))
 
@@ -100,7 +116,7 @@ def draw_partners(ax: Axes, partners: pd.DataFrame, language: str) -> panel.Lege
     """Each feature's H with its strongest partner, whose name stands on the right."""
     values = partners["H"].fillna(0).to_numpy(dtype=float)
     found = partners["partner"].notna().to_numpy()
-    notes = list(np.where(found, numbers.amounts(values, 2), ""))
+    notes = list(np.where(found, numbers.significant(values), ""))
     legend = _draw_bars(ax, values, values, notes, partners["weak"].eq(True), language)
     slot = panel.inches(ax)[1] / len(partners)
     size = _name_rows(ax, list(partners.index), slot)

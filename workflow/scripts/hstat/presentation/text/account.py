@@ -12,7 +12,6 @@ import pandas as pd
 from hstat.presentation.language import Messages, output_phrase
 from hstat.presentation.results import Results
 
-ALPHA = 0.05
 PAIR = ["feature_1", "feature_2"]
 SCORES = ("r2", "rmse", "mae", "accuracy", "f1_macro", "f1_weighted")
 
@@ -101,7 +100,11 @@ class Account:
         return f"“{' × '.join(map(str, names))}”"
 
     def pair_names(self, pairs: pd.DataFrame) -> str:
-        return self.listed(self.quoted(*pair) for pair in pairs[PAIR].itertuples(index=False))
+        """With their ranks, because the text may not have named them before."""
+        return self.listed(
+            self.say("results.pairs.ranked", pair=self.quoted(*pair), rank=rank)
+            for rank, *pair in pairs[["rank", *PAIR]].itertuples(index=False)
+        )
 
     def listed(self, items: Iterable[str], most: int = 5) -> str:
         """ "a, b and c", or "a, b and 7 more"."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from hstat.presentation.language import Messages
+from hstat.presentation.p_values import unsettled
 from hstat.presentation.text import statements
 from hstat.presentation.text.account import PAIR, Account, number, percent
 
@@ -63,6 +64,8 @@ def _trust(run: Account) -> Iterator[str]:
     yield from statements.noise(run)
     if {"not_tested", "too_few_replicates"} & set(run.facts["notes"]):
         yield how_to_test(run)
+    elif len(unsettled(run.interacting, run.facts["null_replicates"])):
+        yield run.say("findings.how_to_settle")
     yield from statements.stability(run)
     yield from statements.cautions(run)
     for row in run.results.preparation.query("step == 'caution'").itertuples():

@@ -7,6 +7,7 @@ import pandas as pd
 
 from hstat.presentation.text import statements
 from hstat.presentation.text.account import Account
+from hstat.presentation.text.columns import ColumnFormat, column_format
 from hstat.presentation.text.methods import methods_paragraph, model_arguments
 
 _MOST_FEATURES = 200
@@ -26,6 +27,8 @@ class Table:
     label: str
     caption: str
     rows: pd.DataFrame
+    # By header, for the columns of fractional numbers.
+    formats: dict[str, ColumnFormat]
 
 
 @dataclass(frozen=True)
@@ -88,13 +91,27 @@ def _tables(run: Account) -> list[Table]:
         "scores": (run.say(f"table.scores.{facts['scores_on']}"), _scores(run)),
     }
     return [
-        Table(name, run.say("paper.table", number=number), caption, rows)
+        Table(
+            name,
+            run.say("paper.table", number=number),
+            _caption(run, caption, rows),
+            *headed(run, rows),
+        )
         for number, (name, (caption, rows)) in enumerate(contents.items(), start=1)
     ]
 
 
-def _headed(run: Account, rows: pd.DataFrame) -> pd.DataFrame:
-    return rows.rename(columns=lambda name: run.say(f"column.{name}"))
+def _caption(run: Account, caption: str, rows: pd.DataFrame) -> str:
+    return run.paragraph([caption, *statements.smallest_p(run, rows.get("p_value", ()))])
+
+
+def headed(run: Account, rows: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, ColumnFormat]]:
+    """The rows under headers for readers, and their columns' formats."""
+    headers = {name: run.say(f"column.{name}") for name in rows}
+    formats = {
+        headers[name]: column_format(name, rows[name]) for name in rows.select_dtypes("floating")
+    }
+    return rows.rename(columns=headers), formats
 
 
 def _settings(run: Account) -> pd.DataFrame:
@@ -123,17 +140,16 @@ def _settings(run: Account) -> pd.DataFrame:
         "software": f"hstat {version('hstat')}",
     }
     rows = [(say(f"table.settings.{key}"), value) for key, value in values.items() if value]
-    return _headed(run, pd.DataFrame(rows, columns=["setting", "value"]))
+    return pd.DataFrame(rows, columns=["setting", "value"])
 
 
 def pair_table(run: Account, count: int, further: tuple[str, ...] = ()) -> pd.DataFrame:
-    """The first pairs, under headers for readers."""
     top = run.results.pairs.head(count)
     wanted = ["rank", "feature_1", "feature_2", "strength", "H2", "H", *further]
     wanted += ["p_value", "p_adjusted", "top_k_frequency"]
     table = top[[name for name in wanted if name in top]]
     cautions = statements.cautions_by_pair(run, top)
-    return _headed(run, table.assign(cautions=cautions) if any(cautions) else table)
+    return table.assign(cautions=cautions) if any(cautions) else table
 
 
 def _features(run: Account) -> pd.DataFrame:
@@ -142,9 +158,9 @@ def _features(run: Account) -> pd.DataFrame:
     # The test is of overall H, so beside the other statistic it would mislead.
     if run.is_tested and run.facts["feature_statistic"] == "overall":
         wanted.insert(3, "p_value")
-    return _headed(run, features[wanted])
+    return features[wanted]
 
 
 def _scores(run: Account) -> pd.DataFrame:
     rows = [(run.say(f"score.{name}"), value) for name, value in run.scores.items()]
-    return _headed(run, pd.DataFrame(rows, columns=["score", "value"]))
+    return pd.DataFrame(rows, columns=["score", "value"])

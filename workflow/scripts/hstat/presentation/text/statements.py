@@ -1,14 +1,15 @@
 """Sentences on the results, which both the paper's text and the report's findings use."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import compress
 
 import pandas as pd
 
-from hstat.presentation.text.account import ALPHA, PAIR, Account, is_interaction, number, percent
+from hstat.presentation import p_values
+from hstat.presentation.p_values import ALPHA, LEADING
+from hstat.presentation.text.account import PAIR, Account, is_interaction, number, percent
 
 PAIR_CAUTIONS = ("weak", "associated", "above_one")
-_NAMED = 3
 
 
 def accuracy(run: Account) -> Iterator[str]:
@@ -46,7 +47,7 @@ def top_pairs(run: Account) -> Iterator[str]:
             strength=number(pair.strength),
             H2=number(pair.H2),
         )
-        for pair in run.interacting.head(_NAMED).itertuples()
+        for pair in run.interacting.head(LEADING).itertuples()
     ]
     yield run.say(
         "results.pairs.one" if len(described) == 1 else "results.pairs.several",
@@ -62,32 +63,50 @@ def noise(run: Account) -> Iterator[str]:
     elif "too_few_replicates" in run.facts["notes"]:
         yield run.say("results.noise.too_few", count=count)
     else:
-        yield from _significant(run, count)
-        yield run.say("results.noise.total", p=f"{run.results.metrics['p_total']:.3g}")
+        yield from _test_results(run, count)
 
 
-def _significant(run: Account, count: int) -> Iterator[str]:
-    found = run.interacting[run.interacting["p_adjusted"] <= ALPHA]
-    if found.empty:
+def _test_results(run: Account, count: int) -> Iterator[str]:
+    pairs, p_total = run.interacting, run.results.metrics["p_total"]
+    found, unsettled = pairs[pairs["p_adjusted"] <= ALPHA], p_values.unsettled(pairs, count)
+    if len(found):
+        yield run.say(
+            "results.noise.some" if len(found) < len(run.results.pairs) else "results.noise.every",
+            count=count,
+            found=len(found),
+            of=len(run.results.pairs),
+            pairs=_with_adjusted_p(run, found),
+        )
+    if len(found) > 1:
+        yield run.say("results.noise.global_null")
+    if len(unsettled):
+        p = p_values.written(p_values.smallest(count))
+        named = _with_adjusted_p(run, unsettled)
+        yield run.say("results.noise.inconclusive", pairs=named, count=count, p=p)
+    elif found.empty:
         yield run.say("results.noise.none", count=count)
-        return
-    described = (
+    yield run.say("results.noise.total", p=p_values.written(p_total))
+    yield from smallest_p(run, [p_total, *found["p_adjusted"], *unsettled["p_value"]])
+
+
+def _with_adjusted_p(run: Account, pairs: pd.DataFrame) -> str:
+    return run.listed(
         run.say(
             "results.noise.described",
             pair=run.quoted(pair.feature_1, pair.feature_2),
-            p=f"{pair.p_adjusted:.3g}",
+            rank=pair.rank,
+            p=p_values.written(pair.p_adjusted),
         )
-        for pair in found.itertuples()
+        for pair in pairs.itertuples()
     )
-    yield run.say(
-        "results.noise.some",
-        count=count,
-        found=len(found),
-        of=len(run.results.pairs),
-        pairs=run.listed(described),
-    )
-    if len(found) > 1:
-        yield run.say("results.noise.global_null")
+
+
+def smallest_p(run: Account, shown: Iterable[float]) -> Iterator[str]:
+    """For a passage or a table that shows these p-values."""
+    count = run.facts["null_replicates"]
+    if p_values.has_smallest(shown, count):
+        p = p_values.written(p_values.smallest(count))
+        yield run.say("results.noise.smallest", count=count, p=p)
 
 
 def stability(run: Account) -> Iterator[str]:
@@ -124,7 +143,7 @@ def cautions(run: Account) -> Iterator[str]:
 
 def top_features(run: Account) -> Iterator[str]:
     features = run.results.features
-    top = features[is_interaction(features["H2"])].head(_NAMED)
+    top = features[is_interaction(features["H2"])].head(LEADING)
     if len(top):
         described = (
             run.say("results.features.described", name=run.quoted(name), H2=number(H2))

@@ -92,7 +92,7 @@ class Cells:
         if pa.types.is_boolean(kind):
             return self._cells("boolean", array.cast(pa.int8()), ' t="b"')
         if pa.types.is_floating(kind) or pa.types.is_integer(kind) or pa.types.is_decimal(kind):
-            return self._numbers(array, sheet)
+            return self._numbers(array, sheet, sheet.formats.get(str(values.name)))
         if pa.types.is_date(kind) or (pa.types.is_timestamp(kind) and kind.tz is None):
             return self._dates(array, sheet)
         return self._texts(array, sheet)
@@ -104,11 +104,13 @@ class Cells:
         aligned_with_text = self._cells("text", pa.array(numbers, from_pandas=True))
         return [pc.coalesce(_joined(*aligned_with_text), _joined(*self._column(texts, sheet)))]
 
-    def _numbers(self, array: pa.Array, sheet: Sheet) -> Sequence[pa.Array | str]:
+    def _numbers(
+        self, array: pa.Array, sheet: Sheet, style: str | None
+    ) -> Sequence[pa.Array | str]:
         size = np.abs(array.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False))
         is_float = pa.types.is_floating(array.type)
-        if sheet.is_data or not is_float:
-            cells = self._cells("plain", array)
+        if style or sheet.is_data or not is_float:
+            cells = self._cells(style or "plain", array)
         else:
             styles = pa.array(self._rounding_styles(size)).cast(pa.string())
             cells = ['" s="', styles, '"><v>', array.cast(pa.string()), "</v></c>"]

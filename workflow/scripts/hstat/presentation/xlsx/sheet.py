@@ -1,7 +1,7 @@
 """One table on one sheet, and the room that its columns and rows need."""
 
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -15,7 +15,7 @@ _MEASURED_ROWS = 300
 _NARROWEST = 13
 _WIDEST_HEADER = 30
 _FILTER_BUTTON = 5
-_MARGIN = 3
+_MARGIN = 4
 _LINE_POINTS, _TALLEST_POINTS = 15.5, 409
 # Words do not fill a line to its end.
 _LINE_FILL = 0.92
@@ -33,6 +33,8 @@ class Sheet:
     widest: int = 60
     # The first column's header says that this is an excerpt.
     is_excerpt: bool = False
+    # By header, Excel's number format for a whole column. Other results are rounded cell by cell.
+    formats: dict[str, str] = field(default_factory=dict)
 
     @cached_property
     def widths(self) -> list[int]:

@@ -49,7 +49,7 @@ def write_workbook(sheets: Sequence[Sheet], path: Path) -> None:
     book.properties.creator = "hstat"
     for sheet in sheets:
         _lay_out(book.create_sheet(sheet.name), sheet)
-    cells = Cells(_register_styles(book.worksheets[0]))
+    cells = Cells(_register_styles(book.worksheets[0], sheets))
     empty = io.BytesIO()
     book.save(empty)
     parts = {page.path[1:]: sheet for page, sheet in zip(book.worksheets, sheets, strict=True)}
@@ -85,14 +85,15 @@ def _lay_out(page: Worksheet, sheet: Sheet) -> None:
         page.sheet_properties.tabColor = _AMBER
 
 
-def _register_styles(page: Worksheet) -> dict[str, int]:
+def _register_styles(page: Worksheet, sheets: Sequence[Sheet]) -> dict[str, int]:
     """Asking a loose cell for its style's number adds that style to the workbook."""
-    samples = {name: Cell(page) for name in (*NUMBER_FORMATS, "text", "wrapped", *_HEADER_COLOURS)}
-    for name, number_format in NUMBER_FORMATS.items():
+    formats = NUMBER_FORMATS | {code: code for sheet in sheets for code in sheet.formats.values()}
+    samples = {name: Cell(page) for name in (*formats, "text", "wrapped", *_HEADER_COLOURS)}
+    for name, number_format in formats.items():
         samples[name].number_format = number_format
-        samples[name].alignment = Alignment("right", "top", indent=1)
+        samples[name].alignment = Alignment("right", "top")
     for name in ("text", "wrapped", "header", "excerpt"):
-        samples[name].alignment = Alignment("left", "top", wrap_text=name != "text")
+        samples[name].alignment = Alignment("left", "top", wrap_text=name != "text", indent=1)
     # The indent keeps it clear of the filter button.
     samples["number_header"].alignment = Alignment("right", "top", wrap_text=True, indent=2)
     for name, colour in _HEADER_COLOURS.items():
