@@ -61,8 +61,8 @@ def test_a_random_small_ensemble_equals_brute_force(seed, rows, levels, kind, de
 
 @pytest.mark.parametrize("weighted", [False, True])
 @pytest.mark.parametrize("table_cells", [0, 2**21])
-def test_blocks_frames_parts_and_the_sweep_change_nothing(monkeypatch, table_cells, weighted):
-    """Shrink every size at which the engine changes its ways, so that 300 rows reach them all."""
+def test_blocks_parts_and_the_sweep_change_nothing(monkeypatch, table_cells, weighted):
+    """Shrink every size at which the engine changes its ways, so that 300 rows reach them."""
     monkeypatch.setattr(counting, "_SMALLEST_BLOCK", 280)
     monkeypatch.setattr(counting, "_BLOCK_ROWS_PER_NODE", 0)
     monkeypatch.setattr(parts, "_COUNTS_PER_PART", 2000)
@@ -87,19 +87,23 @@ def test_a_link_over_several_parts_and_small_blocks_is_exact(monkeypatch):
     check_python_functions(model, X, largest, "trees+link", multiclass="max", threads=2)
 
 
-def test_deep_trees_on_thousands_of_rows_equal_prediction_at_some_rows():
-    X, y = make_friedman1(6000, 6, noise=1.0, random_state=0)
+@pytest.mark.parametrize("weighted", [False, True])
+def test_deep_trees_on_thousands_of_rows_equal_prediction_at_some_rows(weighted):
+    """Only this many rows are packed into frames."""
+    X, y = make_friedman1(12000, 6, noise=1.0, random_state=0)
+    X[::7, 0] = np.nan
+    weights = 1 + X[:, 1] if weighted else None
     model = RandomForestRegressor(2, random_state=0).fit(X, y)
-    engine = analyse(model, X).engine(for_pairs=True)
+    engine = analyse(model, X, weights=weights).engine(for_pairs=True)
     (interaction,) = engine.map_interactions([(0, 3)], lambda _, values: values[0])
     (triple,), without = engine.at_rows([(0, 1, 5)]), engine.without_each()
 
     def dependence(row, columns):
         altered = X.copy()
         altered[:, columns] = X[row, columns]
-        return model.predict(altered).mean()
+        return np.average(model.predict(altered), weights=weights)
 
-    for row in (0, 2999, 5999):
+    for row in (0, 1, 2999, 5999, 11999):
         singles = dependence(row, [0]) + dependence(row, [3]) - dependence(row, [])
         assert interaction[row] == pytest.approx(dependence(row, [0, 3]) - singles, abs=1e-9)
         assert triple[0, row] == pytest.approx(dependence(row, [0, 1, 5]), abs=1e-9)

@@ -9,7 +9,7 @@ from hstat.engine.bits import WORD, words_for
 from hstat.engine.compiled import map_in_threads
 from hstat.engine.parts import Part
 from hstat.engine.paths import merge_leaves
-from hstat.engine.walk import Counts, Rows, Spread, Workspace, walk
+from hstat.engine.walk import LINE, Counts, Rows, Spread, Workspace, frame_words, walk
 
 # Rows in a block: the bitsets of a small tree's block stay in the cache, and a large tree's nodes
 # are each worth a visit.
@@ -99,16 +99,27 @@ def _block_rows(part: Part) -> int:
 
 
 def _workspace(part: Part, features: int, block: int) -> Workspace:
-    # Each frame is at most half as long as the one before. An odd length spreads over the cache.
-    words = 2 * words_for(block) + 1
+    # Each frame is at most half as long as the one before, and an odd number of cache lines
+    # spreads the arrays' rows over the cache.
+    words = 2 * frame_words(block) + LINE
     depths = int(part.tree.depth.max()) + 1
+    meets = _aligned(depths, words, np.int64)
+    meets[0] = -1  # every row meets the root's condition
     return Workspace(
         np.empty(words * WORD, np.int32),
-        np.empty((features, words * WORD), np.int32),
-        np.full((depths, words), -1, np.int64),
-        np.empty((3 * depths, words), np.int64),
+        _aligned(features, words * WORD, np.int32),
+        meets,
+        _aligned(3 * depths, words, np.int64),
         np.zeros(words, np.int64),
         np.empty((_MOST_FRAMES, features), bool),
         np.zeros(_MOST_FRAMES + 1, np.int64),
         *np.zeros((4, depths), np.int64),
     )
+
+
+def _aligned(rows: int, columns: int, dtype: type) -> Ints:
+    """An empty array that starts on a cache line."""
+    size, line = rows * columns * np.dtype(dtype).itemsize, 8 * LINE
+    room = np.empty(size + line, np.uint8)
+    start = -room.ctypes.data % line
+    return room[start : start + size].view(dtype).reshape(rows, columns)

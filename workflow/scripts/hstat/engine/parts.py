@@ -15,7 +15,7 @@ from hstat.engine.splits import Splits, code_splits
 from hstat.models.ensemble import Ensemble, Nodes
 
 # A leaf has one count for each pair of features on its path, and few paths have over 16 features.
-_COUNTS_PER_PART = 2**24
+_COUNTS_PER_PART = 2**25
 _TYPICAL_PATH = 16
 
 

@@ -36,17 +36,13 @@ def add_interaction(
     room = min(starts[s + 1] - starts[s], starts[t + 1] - starts[t]) + 1
     size = max(code_count[s], code_count[t]) + 1
     for values, total in zip(part.values, sums, strict=True):
-        while True:
-            # A rectangle's corners are its low and high code in s, then in t.
-            corners, heights = np.empty((room, 4), np.int32), np.empty(room)
-            lines = np.zeros((2, size))
-            found = _gather(
-                part.tree, part.boxes, counts, values, s, t, scale, corners, heights, lines
-            )
-            if found <= room:
-                break
-            room = found  # a condition of several runs makes several rectangles
-        corners, cells = corners[:found], np.empty((2, size), np.int32)
+        nodes, weights = np.empty((room, 3), np.int32), np.empty((room, 3))
+        lines, cells = np.zeros((2, size)), np.empty((2, size), np.int32)
+        leaves = (part.tree, part.boxes, counts, values)
+        terms, found = _gather(*leaves, s, t, scale, nodes, weights, lines)
+        # A rectangle's corners are its low and high code in s, then in t.
+        corners, heights = np.empty((found, 4), np.int32), np.empty(found)
+        _lay_out(part.tree, nodes[:terms], weights, corners, heights, lines)
         rows = _merge_codes(corners, 0, points[0], code_count[s], cells[0], lines[0])
         columns = _merge_codes(corners, 2, points[1], code_count[t], cells[1], lines[1])
         shapes = (corners, heights, cells, lines, *points, total)
@@ -67,54 +63,70 @@ def _gather(
     s: int,
     t: int,
     scale: float,
-    corners: Ints,
-    heights: Floats,
+    nodes: Ints,
+    weights: Floats,
     lines: Floats,
-) -> int:
-    """List the rectangles, and put the steps of the other terms in `lines`.
+) -> tuple[int, int]:
+    """List the leaves' conditions on s and t, with the weights of I_s, I_t and I_s I_t.
 
-    Returns how many rectangles there are, whether or not they fit.
+    Returns how many are listed, and how many rectangles they make. The loops have no branches, so
+    that the processor can wait for many leaves' counts at once.
     """
-    found, constant = 0, 0.0
-    node_s, node_t, both, only_s, only_t = 0, 0, 0.0, 0.0, 0.0  # a root has no condition
+    shared = 0
     i, i_stop = boxes.entry_start[s], boxes.entry_start[s + 1]
     j, j_stop = boxes.entry_start[t], boxes.entry_start[t + 1]
-    while True:
-        while i < i_stop and j < j_stop:
-            leaf, other = boxes.entry_leaf[i], boxes.entry_leaf[j]
-            if leaf == other and values[leaf] != 0:
-                break
-            i, j = i + (leaf <= other), j + (other <= leaf)
-        finished = i == i_stop or j == j_stop
-        slot_s, slot_t = (0, 0) if finished else (boxes.entry_slot[i], boxes.entry_slot[j])
-        # Neighbouring leaves that differ only in other features share their rectangles.
-        if finished or node_s != boxes.slot_node[slot_s] or node_t != boxes.slot_node[slot_t]:
-            runs_s = tree.bounds[tree.bound_start[node_s] : tree.bound_start[node_s + 1]]
-            runs_t = tree.bounds[tree.bound_start[node_t] : tree.bound_start[node_t + 1]]
-            _add_steps(runs_s, -only_s, lines[0])
-            _add_steps(runs_t, -only_t, lines[1])
-            for a in range(0, len(runs_s), 2):
-                for b in range(0, len(runs_t), 2):
-                    last = min(found, len(heights) - 1)
-                    corners[last, 0], corners[last, 1] = runs_s[a], runs_s[a + 1]
-                    corners[last, 2], corners[last, 3] = runs_t[b], runs_t[b + 1]
-                    heights[last] = both
-                    found += 1
-            if finished:
-                lines[0, 0] += constant
-                return found
-            node_s, node_t = boxes.slot_node[slot_s], boxes.slot_node[slot_t]
-            both = only_s = only_t = 0.0
-        leaf = boxes.entry_leaf[i]
+    while i < i_stop and j < j_stop:
+        leaf, other = boxes.entry_leaf[i], boxes.entry_leaf[j]
+        nodes[shared, 0], nodes[shared, 1] = boxes.entry_slot[i], boxes.entry_slot[j]
+        nodes[shared, 2] = leaf
+        shared += (leaf == other) & (values[leaf] != 0)
+        i, j = i + (leaf <= other), j + (other <= leaf)
+    terms, rectangles, constant = 0, 0, 0.0
+    last_s, last_t, with_s, with_t, with_both = -1, -1, 0.0, 0.0, 0.0
+    for place in range(shared):
+        slot_s, slot_t, leaf = nodes[place, 0], nodes[place, 1], nodes[place, 2]
         high = max(slot_s, slot_t) - boxes.slot_start[leaf]
         low = min(slot_s, slot_t) - boxes.slot_start[leaf]
-        missing_both = counts.both[boxes.pair_start[leaf] + (high * (high - 1) >> 1) + low]
+        both = counts.both[boxes.pair_start[leaf] + (high * (high - 1) >> 1) + low]
         value, inside = values[leaf] * scale, counts.inside[leaf]
-        both += value * (inside + counts.only[slot_s] + counts.only[slot_t] + missing_both)
-        only_s += value * (inside + counts.only[slot_s])
-        only_t += value * (inside + counts.only[slot_t])
+        only_s, only_t = counts.only[slot_s], counts.only[slot_t]
+        # Neighbouring leaves that differ only in other features share one entry.
+        node_s, node_t = boxes.slot_node[slot_s], boxes.slot_node[slot_t]
+        is_new = (node_s != last_s) | (node_t != last_t)
+        with_s = with_s * (1 - is_new) - value * (inside + only_s)
+        with_t = with_t * (1 - is_new) - value * (inside + only_t)
+        with_both = with_both * (1 - is_new) + value * (inside + only_s + only_t + both)
         constant += value * inside
-        i, j = i + 1, j + 1
+        bounds_s = tree.bound_start[node_s + 1] - tree.bound_start[node_s]
+        bounds_t = tree.bound_start[node_t + 1] - tree.bound_start[node_t]
+        rectangles += is_new * (bounds_s * bounds_t >> 2)
+        terms += is_new
+        nodes[terms - 1, 0], nodes[terms - 1, 1] = node_s, node_t
+        last_s, last_t = node_s, node_t
+        weights[terms - 1, 0], weights[terms - 1, 1] = with_s, with_t
+        weights[terms - 1, 2] = with_both
+    lines[0, 0] = constant
+    return terms, rectangles
+
+
+@kernel
+def _lay_out(
+    tree: Tree, nodes: Ints, weights: Floats, corners: Ints, heights: Floats, lines: Floats
+) -> None:
+    """A rectangle for each run in s and each run in t, and in `lines` the other terms' steps."""
+    shape = 0
+    for term in range(len(nodes)):
+        node_s, node_t = nodes[term, 0], nodes[term, 1]
+        runs_s = tree.bounds[tree.bound_start[node_s] : tree.bound_start[node_s + 1]]
+        runs_t = tree.bounds[tree.bound_start[node_t] : tree.bound_start[node_t + 1]]
+        _add_steps(runs_s, weights[term, 0], lines[0])
+        _add_steps(runs_t, weights[term, 1], lines[1])
+        for a in range(0, len(runs_s), 2):
+            for b in range(0, len(runs_t), 2):
+                corners[shape, 0], corners[shape, 1] = runs_s[a], runs_s[a + 1]
+                corners[shape, 2], corners[shape, 3] = runs_t[b], runs_t[b + 1]
+                heights[shape] = weights[term, 2]
+                shape += 1
 
 
 @inner_kernel

@@ -32,9 +32,7 @@ class Splits:
     def codes(self, feature: int, values: np.ndarray, out: Ints) -> None:
         """Write the codes of values that the feature's axis has read."""
         if feature in self.thresholds:
-            readable = np.ascontiguousarray(values).view()
-            readable.flags.writeable = False  # as pandas' arrays are: one kernel then serves both
-            _search(self.thresholds[feature], readable, self.float32, out)
+            count_below(self.thresholds[feature], values, out, self.float32)
         elif feature in self.used:
             out[:] = values
 
@@ -123,9 +121,16 @@ def _level_sets(
     return np.concatenate(sets).astype(np.int32), ends[rule_of], ends[rule_of + 1]
 
 
+def count_below(thresholds: Floats, values: Floats, out: Ints, float32: bool = False) -> None:
+    """How many of the sorted thresholds lie below each value. NaN gets one more than all."""
+    readable = np.ascontiguousarray(values).view()
+    readable.flags.writeable = False  # as pandas' arrays are: one kernel then serves both
+    _search(thresholds, readable, float32, out)
+
+
 @kernel
 def _search(thresholds: Floats, values: Floats, float32: bool, codes: Ints) -> None:
-    """How many thresholds lie below each value: a binary search that moves a block in step."""
+    """A binary search that moves a block of values in step, without branches."""
     for start in range(0, len(values), _SEARCH_BLOCK):
         block, found = values[start : start + _SEARCH_BLOCK], codes[start : start + _SEARCH_BLOCK]
         for row in range(len(block)):

@@ -9,14 +9,16 @@ rows times leaves.
 from typing import NamedTuple
 
 import numpy as np
+from numba.extending import register_jitable
 
 from hstat.arrays import Flags, Floats, Ints
 from hstat.engine.bits import WORD, add_where, count_bits, lowest_bit, widen, within
 from hstat.engine.compiled import inner_kernel, kernel
 from hstat.engine.paths import Boxes, Tree
 
+LINE = 8  # words in a cache line
 # Packing a row costs about as much as this many words at one node, for each feature to copy.
-_PACKING_COST = 0.25
+_PACKING_COST = 0.4
 
 
 class Counts(NamedTuple):
@@ -55,6 +57,12 @@ class Workspace(NamedTuple):
     left: Ints  # and how many rows are alive
 
 
+@register_jitable
+def frame_words(rows: int) -> int:
+    """Frames are whole cache lines long, so that no vector load straddles two."""
+    return (rows + LINE * WORD - 1) // (LINE * WORD) * LINE
+
+
 @kernel
 def walk(
     tree: Tree,
@@ -90,7 +98,7 @@ def walk(
             _spread_leaf(tree, boxes, space, leaf, depth, frame, misses, spread, last_row)
         else:
             words = space.frame_start[frame + 1] - space.frame_start[frame]
-            below, fewer = tree.end[node] - node, (left + WORD - 1) // WORD
+            below, fewer = tree.end[node] - node, frame_words(left)
             cost = _PACKING_COST * left * (min(len(rows.codes), depth + below // 2) + 2)
             if 2 * fewer <= words and below * (words - fewer) * (misses + 1) > cost:
                 _pack(space, 3 * space.state[depth] + misses, frame)
@@ -117,14 +125,14 @@ def _pack(space: Workspace, alive: int, frame: int) -> None:
 @inner_kernel
 def _open_frame(space: Workspace, frame: int, size: int) -> None:
     """Set up a frame whose rows are listed: at the root, all of them are alive."""
-    start, words = space.frame_start[frame], (size + WORD - 1) // WORD
+    start, words = space.frame_start[frame], frame_words(size)
     space.frame_start[frame + 1] = start + words
     for padding in range(size, words * WORD):
         space.row[start * WORD + padding] = 0
     for word in range(words):
         rows = size - word * WORD
         for misses in range(3):
-            space.alive[misses, start + word] = -1 if rows >= WORD else (1 << rows) - 1
+            space.alive[misses, start + word] = -1 if rows >= WORD else (1 << max(rows, 0)) - 1
     for feature in range(space.copied.shape[1]):
         space.copied[frame, feature] = False
 

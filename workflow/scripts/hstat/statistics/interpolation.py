@@ -6,10 +6,11 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from hstat.arrays import Floats
+from hstat.arrays import Floats, Ints
 from hstat.engine.base import Pair, Result, row_shares
 from hstat.engine.compiled import kernel, map_in_threads
 from hstat.engine.explainer import Explainer
+from hstat.engine.splits import count_below
 
 # An interaction that varies by less than this share of the surface's values is rounding.
 _ROUNDING = 1e-14
@@ -71,15 +72,15 @@ class GridEstimator:
 
 def _place(column: pd.Series, grid: pd.Series) -> Floats:
     """Where each value lies on the grid: 2.25 is a quarter of the way from point 2 to point 3."""
-    missing = len(grid) - 1
     if column.dtype == "category":
-        point_of_code = np.full(len(column.cat.categories) + 1, float(missing))
+        point_of_code = np.full(len(column.cat.categories) + 1, len(grid) - 1.0)
         point_of_code[grid.array.codes] = np.arange(len(grid))
         return point_of_code[column.array.codes]
-    points = grid.dropna().to_numpy(np.float64)
-    values = column.to_numpy(np.float64)
-    places = np.interp(values, points, np.arange(len(points)))  # clamps at both ends
-    return np.where(np.isnan(values), missing, places) if grid.hasnans else places
+    points = grid.dropna().to_numpy(np.float64, copy=True)
+    places, below = column.to_numpy(np.float64, copy=True), np.empty(len(column), np.int32)
+    count_below(points, places, below)
+    _between_points(points, below, places)
+    return places
 
 
 def _with_margin(surface: Floats) -> Floats:
@@ -87,6 +88,17 @@ def _with_margin(surface: Floats) -> Floats:
     padded = np.zeros((len(surface), surface.shape[1] + 1, surface.shape[2] + 1))
     padded[:, :-1, :-1] = surface
     return padded
+
+
+@kernel
+def _between_points(points: Floats, below: Ints, values: Floats) -> None:
+    """Replace values by their places, clamped to the grid. "Missing" follows the last point."""
+    for row in range(len(values)):
+        if 0 < below[row] < len(points):
+            low, high = points[np.uint32(below[row] - 1)], points[np.uint32(below[row])]
+            values[row] = below[row] - (high - values[row]) / (high - low)
+        else:
+            values[row] = max(below[row] - 1, 0)
 
 
 @kernel
