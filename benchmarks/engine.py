@@ -47,7 +47,7 @@ def ours(
     function: Callable, model: Any, X: pd.DataFrame, repeats: int = 9, **options: Any
 ) -> float:
     options = {"threads": THREADS} | options
-    function(model, X.iloc[:300], **options)
+    function(model, X, **options)
     return seconds(lambda: function(model, X, **options), repeats)
 
 

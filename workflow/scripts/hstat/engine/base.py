@@ -16,7 +16,7 @@ Pair = tuple[int, int]
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_VALUES_PER_BATCH = 2**24
+_VALUES_PER_BATCH = 2**25
 
 
 class Engine(ABC):

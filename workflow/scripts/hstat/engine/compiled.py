@@ -3,14 +3,18 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 from zlib import crc32
 
 import numba
+from threadpoolctl import ThreadpoolController
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
+Arrays = TypeVar("Arrays", bound=Iterable[Any])
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _SHARED = ("bits", "compiled", "paths", "walk")
@@ -50,6 +54,16 @@ def _compiled(function: Function, **options: Any) -> Function:
     return numba.njit(**_OPTIONS | options)(function)
 
 
+def one_blas_thread() -> AbstractContextManager[Any]:
+    """After a call, BLAS's own threads spin for a while, on the cores that the kernels need."""
+    return _blas().limit(limits=1)
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")
+
+
 def in_threads(
     work: Callable[[Task], Result], tasks: Iterable[Task], threads: int
 ) -> Iterator[Result]:
@@ -67,11 +81,22 @@ def in_threads(
             yield running.popleft().result()
 
 
+def added_up(results: Iterator[Arrays]) -> Arrays:
+    """Add each result's arrays to the first one's, in order."""
+    totals = next(results)
+    for arrays in results:
+        for total, more in zip(totals, arrays, strict=True):
+            total += more
+    return totals
+
+
 def map_in_threads(
     work: Callable[[Task], Result], tasks: Iterable[Task], threads: int
 ) -> list[Result]:
     """For many short tasks: each thread takes the next one itself, without a future for each."""
     numbered = list(enumerate(tasks))
+    if min(threads, len(numbered)) <= 1:
+        return [work(task) for _, task in numbered]
     results: list[Any] = [None] * len(numbered)
     waiting = iter(numbered)
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from hstat.arrays import Flags, Floats, Ints
 from hstat.engine.bits import WORD, words_for
-from hstat.engine.compiled import map_in_threads
+from hstat.engine.compiled import added_up, in_threads, map_in_threads
 from hstat.engine.parts import Part
 from hstat.engine.paths import merge_leaves
 from hstat.engine.walk import LINE, Counts, Rows, Spread, Workspace, frame_words, walk
@@ -31,26 +31,30 @@ def count_rows(
     threads: int,
     ignored: Flags | None = None,
 ) -> Counts:
-    """The counts for up to `misses` features. Threads share out the trees."""
-    boxes = part.boxes
-    counts = Counts(
-        np.zeros(len(boxes.slot_start) - 1),
-        np.zeros(len(boxes.slot_node) * (misses > 0)),
-        np.zeros(boxes.pair_start[-1] * (misses > 1)),
-    )
-    rows = _rows(codes, weights, ignored)
-    roots = part.roots
-    step = -(-len(roots) // (1 if threads == 1 else 2 * threads))
+    """The counts for up to `misses` features. Threads share out blocks of rows, or else trees."""
+    rows, boxes, node_count = _rows(codes, weights, ignored), part.boxes, len(part.tree.depth)
     block = min(_block_rows(part), row_count)
+    starts = range(0, row_count, block)
+    by_rows = len(starts) >= 2 * threads
+    roots = part.roots
+    firsts = roots[:: -(-len(roots) // (1 if by_rows or threads == 1 else 4 * threads))].tolist()
 
-    def count(nodes: tuple[int, int]) -> None:
-        space = _workspace(part, len(codes), block)
-        for start in range(0, row_count, block):
-            span = (start, min(start + block, row_count))
+    def count_block(start: int) -> Counts:
+        counts = Counts(
+            np.zeros(len(boxes.slot_start) - 1),
+            np.zeros(len(boxes.slot_node) * (misses > 0)),
+            np.zeros(boxes.pair_start[-1] * (misses > 1)),
+        )
+        span = (start, min(start + block, row_count))
+
+        def count_trees(nodes: tuple[int, int]) -> None:
+            space = _workspace(part, len(codes), block)
             walk(part.tree, boxes, rows, *nodes, *span, misses, counts, _NO_SPREAD, space)
 
-    map_in_threads(count, pairwise([*roots[::step].tolist(), len(part.tree.depth)]), threads)
-    return counts
+        map_in_threads(count_trees, pairwise([*firsts, node_count]), threads)
+        return counts
+
+    return added_up(in_threads(count_block, starts, threads if by_rows else 1))
 
 
 def spread_values(

@@ -80,7 +80,9 @@ class Explainer:
         self._columns = read_columns(axes, self.X)
         unusual = [np.flatnonzero(~np.isfinite(column))[:4] for column in self._columns]
         has_missing = [len(rows) > 0 for rows in unusual]
-        parts = cut_into_parts(ensemble, score.values, axes, feature_of, has_missing, self.threads)
+        parts = cut_into_parts(
+            ensemble, score.values, axes, feature_of, has_missing, len(self.X), self.threads
+        )
         trees = Trees(axes, parts, np.zeros((len(score.values), 1)), score.link)
         spaced = np.linspace(0, len(self.X) - 1, _CHECKED_ROWS).astype(np.int64)
         checked = np.unique(np.concatenate([spaced, *unusual]))
@@ -91,7 +93,13 @@ class Explainer:
     ) -> Trees | None:
         """The trees with their constant, if they give what the model gives on these rows."""
         frame = self.X.iloc[rows]
-        own, sums = score.predict(frame), trees.score([c[rows] for c in self._columns], 1)
+        # A scikit-learn forest installs every warning filter anew for each tree, which takes it
+        # longer than to predict.
+        with warnings.catch_warnings():
+            warnings.resetwarnings()
+            warnings.simplefilter("ignore")
+            own = score.predict(frame)
+        sums = trees.score([column[rows] for column in self._columns], 1)
         if own.shape == sums.shape:
             offset = (own - sums).mean(axis=1, keepdims=True)
             agree = _close(sums + offset, own, tolerance)

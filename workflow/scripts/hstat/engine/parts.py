@@ -17,6 +17,8 @@ from hstat.models.ensemble import Ensemble, Nodes
 # A leaf has one count for each pair of features on its path, and few paths have over 16 features.
 _COUNTS_PER_PART = 2**25
 _TYPICAL_PATH = 16
+# Smaller parts stay in the cache, but each costs a pass over the rows and a call for every pair.
+_COUNTS_PER_ROW, _COUNTS_PER_PAIR = 1000, 40_000
 
 
 @dataclass(frozen=True)
@@ -53,11 +55,15 @@ def cut_into_parts(
     axes: list[Axis],
     feature_of: Ints,
     has_missing: list[bool],
+    rows: int,
     threads: int,
 ) -> list[Part]:
     """`values` has the shape (outputs, nodes)."""
     ends = np.cumsum([0, *ensemble.tree_sizes])
-    nodes_per_part = 4 * _COUNTS_PER_PART // min(len(axes), _TYPICAL_PATH) ** 2
+    worthwhile = max(_COUNTS_PER_ROW * rows, _COUNTS_PER_PAIR * len(axes) ** 2 // 2)
+    nodes_per_part = 4 * min(worthwhile, _COUNTS_PER_PART) // min(len(axes), _TYPICAL_PATH) ** 2
+    # Of equal size, so that threads finish together.
+    nodes_per_part = -(-ends[-1] // -(-ends[-1] // nodes_per_part))
     firsts = np.flatnonzero(np.diff(ends[:-1] // nodes_per_part, prepend=-1)).tolist()
 
     def build(trees: tuple[int, int]) -> Part:

@@ -20,7 +20,7 @@ from hstat.arrays import Floats, Ints
 from hstat.engine.axes import Columns
 from hstat.engine.base import Engine, Subset, grid_product
 from hstat.engine.bits import WORD, add_where, lowest_bit, within, words_for
-from hstat.engine.compiled import in_threads, inner_kernel, kernel
+from hstat.engine.compiled import added_up, in_threads, inner_kernel, kernel, one_blas_thread
 from hstat.engine.paths import Boxes, Tree
 from hstat.engine.trees import Trees
 
@@ -66,7 +66,8 @@ class TreeLinkEngine(Engine):
             return np.array([self.link(score) @ self.shares for score in scores])
 
         blocks = self._blocks(len(self.rows))
-        return np.concatenate(list(in_threads(average, blocks, self.threads)), axis=-1)
+        with one_blas_thread():
+            return np.concatenate(list(in_threads(average, blocks, self.threads)), axis=-1)
 
     def on_grids(self, subsets: Sequence[Subset], grids: Mapping[int, pd.Series]) -> list[Floats]:
         features = sorted({feature for subset in subsets for feature in subset})
@@ -139,12 +140,8 @@ class TreeLinkEngine(Engine):
     def _sum_over_blocks(
         self, average: Callable[[slice], list[Floats]], values_per_row: int
     ) -> list[Floats]:
-        results = in_threads(average, self._blocks(values_per_row), self.threads)
-        totals = next(results)
-        for means in results:
-            for total, mean in zip(totals, means, strict=True):
-                total += mean
-        return totals
+        with one_blas_thread():
+            return added_up(in_threads(average, self._blocks(values_per_row), self.threads))
 
 
 def _padded(codes: list[Ints]) -> Ints:

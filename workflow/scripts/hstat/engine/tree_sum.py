@@ -9,7 +9,7 @@ import pandas as pd
 from hstat.arrays import Floats, Ints
 from hstat.engine.axes import Columns
 from hstat.engine.base import Engine, Pair, Result, Subset, grid_product
-from hstat.engine.compiled import map_in_threads
+from hstat.engine.compiled import in_threads, map_in_threads
 from hstat.engine.counting import count_rows, spread_values
 from hstat.engine.curves import condition_weights, curves_by_code
 from hstat.engine.parts import Part
@@ -22,10 +22,10 @@ from hstat.engine.walk import Counts
 class _Counted:
     """One part of the trees, with the rows coded for it, and counted when needed."""
 
-    def __init__(self, part: Part, engine: "TreeSumEngine") -> None:
+    def __init__(self, part: Part, engine: "TreeSumEngine", threads: int) -> None:
         self.part = part
-        self.size, self.weights, self.threads = len(engine.rows), engine.weights, engine.threads
-        self.codes = part.codes(engine.columns, engine.threads)
+        self.size, self.weights, self.threads = len(engine.rows), engine.weights, threads
+        self.codes = part.codes(engine.columns, threads)
         self._misses = -1
 
     def counts(self, misses: int) -> Counts:
@@ -57,24 +57,24 @@ class TreeSumEngine(Engine):
 
     @cached_property
     def prediction(self) -> Floats:
-        sums = self._zeros(1)
-        for counted in self._parts():
-            spread_values(counted.part, counted.codes, counted.part.values, sums, self.threads)
-        return sums[0] + self.trees.offset
+        def predict(counted: _Counted) -> Floats:
+            sums = self._zeros(1)
+            spread_values(counted.part, counted.codes, counted.part.values, sums, counted.threads)
+            return sums[0]
+
+        return sum(self._from_each_part(predict), self.trees.offset)
 
     @cached_property
     def main_effects(self) -> Floats:
-        effects = self._zeros(len(self.columns))
-        effects += self._mean
-        for counted in self._parts():
-            curves = self._curves(counted)
+        effects, mean = self._zeros(len(self.columns)), self._mean
 
-            def add(
-                feature: int, curves: list[Floats] = curves, codes: Ints = counted.codes
-            ) -> None:
-                effects[feature] += curves[feature].take(codes[feature, : len(self.rows)], axis=1)
+        def add(codes: Ints, curves: list[Floats], feature: int) -> None:
+            effects[feature] += curves[feature].take(codes[feature, : len(self.rows)], axis=1)
 
-            map_in_threads(add, counted.part.splits.used, self.threads)
+        features = range(len(effects))
+        map_in_threads(lambda feature: np.copyto(effects[feature], mean), features, self.threads)
+        for codes, curves in self._from_each_part(lambda one: (one.codes, self._curves(one))):
+            map_in_threads(partial(add, codes, curves), features, self.threads)
         return effects
 
     def at_rows(self, subsets: Sequence[Subset]) -> list[Floats]:
@@ -176,18 +176,28 @@ class TreeSumEngine(Engine):
     @cached_property
     def _share_a_path(self) -> np.ndarray:
         shared = np.zeros((len(self.columns),) * 2, bool)
-        for part in self.trees.parts:
-            mark_shared_paths(part.tree, part.boxes, shared)
+        parts = self.trees.parts
+        map_in_threads(
+            lambda part: mark_shared_paths(part.tree, part.boxes, shared), parts, self.threads
+        )
         return shared | shared.T
 
     def _parts(self) -> Iterator[_Counted]:
         if len(self.trees.parts) == 1:
             return iter([self._only_part])
-        return (_Counted(part, self) for part in self.trees.parts)
+        return (_Counted(part, self, self.threads) for part in self.trees.parts)
+
+    def _from_each_part(self, work: Callable[[_Counted], Result]) -> Iterator[Result]:
+        """Several parts side by side, which suits work whose result is small."""
+        if len(self.trees.parts) == 1:
+            return iter([work(self._only_part)])
+        return in_threads(
+            lambda part: work(_Counted(part, self, 1)), self.trees.parts, self.threads
+        )
 
     @cached_property
     def _only_part(self) -> _Counted:
-        return _Counted(self.trees.parts[0], self)
+        return _Counted(self.trees.parts[0], self, self.threads)
 
     def _zeros(self, count: int) -> Floats:
         return np.zeros((count, len(self.trees.offset), len(self.rows)))

@@ -8,6 +8,7 @@ from scipy import sparse
 
 from hstat.arrays import Floats, Ints
 from hstat.engine.base import Pair
+from hstat.engine.compiled import one_blas_thread
 
 ASSOCIATED_FROM = 0.7
 _ROWS = 1000
@@ -27,7 +28,9 @@ def association(X: pd.DataFrame, pairs: Sequence[Pair]) -> Floats:
     ranks, groups, is_number = _describe(X, features.tolist())
     # between[s, t]: the correlation ratio of t's ranks over s's groups. A category has no ranks.
     between = _correlation_ratios(groups, ranks)
-    found = np.maximum.reduce([np.abs(ranks @ ranks.T)[s, t], between[s, t], between[t, s]])
+    with one_blas_thread():
+        spearman = np.abs(ranks @ ranks.T)
+    found = np.maximum.reduce([spearman[s, t], between[s, t], between[t, s]])
     for pair in np.flatnonzero(~is_number[s] & ~is_number[t]):
         found[pair] = _cramers_v(groups[s[pair]], groups[t[pair]])
     return np.minimum(found, 1.0)

@@ -9,19 +9,21 @@ import pandas as pd
 
 from hstat.arrays import Floats
 from hstat.engine.base import Pair, Result
+from hstat.engine.compiled import in_threads, one_blas_thread
 from hstat.errors import HstatError
 from hstat.limits import MAX_PAIRS
 from hstat.statistics.variances import Moments, Variances, h_columns, ranked, ratio
 
 WEAK_SHARE = 0.01
 _AUTO_FEATURES_FOR_TREES, _AUTO_FEATURES_OTHERWISE = 200, 20
-_ROWS_PER_PRODUCT = 2**14
+_ROWS_PER_PRODUCT = 2**11
 
 
 class PairSource(Protocol):
     """An engine, or the grid estimator."""
 
     rows: pd.DataFrame
+    threads: int
 
     @property
     def shares(self) -> Floats: ...
@@ -47,7 +49,8 @@ def pair_variances(source: PairSource, pairs: Sequence[Pair], outputs: list[str]
         residual[interacting], joint[interacting] = np.array(found).transpose(1, 0, 2)
     if not interacting.all():
         s, t = np.array(pairs)[~interacting].T
-        covariance = _covariance(main, source.shares)
+        with one_blas_thread():
+            covariance = _covariance(main, source.shares, source.threads)
         additive = covariance[:, s, s] + covariance[:, t, t] + 2 * covariance[:, s, t]
         joint[~interacting] = moments.settled(additive.T)
     features = source.rows.columns.tolist()
@@ -93,17 +96,17 @@ def pairs_among(features: Sequence[int]) -> list[Pair]:
     return list(combinations(sorted(features), 2))
 
 
-def _covariance(main: Floats, shares: Floats) -> Floats:
+def _covariance(main: Floats, shares: Floats, threads: int) -> Floats:
     """Between the main effects: shape (outputs, features, features)."""
     by_output = main.transpose(1, 0, 2)
-    products, means = (
-        np.zeros((len(by_output), len(main), len(main))),
-        np.zeros(by_output.shape[:2]),
-    )
-    for start in range(0, len(shares), _ROWS_PER_PRODUCT):
+
+    def sums(start: int) -> Floats:
+        """Of the effects' products, and in a last column of the effects themselves."""
         rows = slice(start, start + _ROWS_PER_PRODUCT)
         root = np.sqrt(shares[rows])
-        block = (by_output[..., rows] - by_output[..., :1]) * root
-        products += block @ block.transpose(0, 2, 1)
-        means += block @ root
-    return products - means[:, :, None] * means[:, None, :]
+        block = by_output[..., rows] - by_output[..., :1]
+        block *= root
+        return np.dstack([block @ block.transpose(0, 2, 1), block @ root])
+
+    total = sum(in_threads(sums, range(0, len(shares), _ROWS_PER_PRODUCT), threads), np.zeros(1))
+    return total[..., :-1] - total[:, :, -1:] * total[:, None, :, -1]

@@ -13,6 +13,7 @@ from hstat.engine.compiled import summing_kernel
 _ROUNDING = 1e-14
 # A denominator below this share of Var(f) is zero up to rounding, also for float32 predictions.
 _NEGLIGIBLE = 1e-12
+_CHUNK = 2048
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,8 @@ class Moments:
     """Weighted variances over the rows, in which what rounding leaves of a constant is zero."""
 
     def __init__(self, prediction: Floats, shares: Floats) -> None:
-        self.shares = shares
+        # Equal shares are read from one short stretch, which stays in the cache.
+        self._shares = shares[:_CHUNK] if shares.min() == shares.max() else shares
         self._floor = (_ROUNDING * np.abs(prediction).max()) ** 2
         self._zeros = np.zeros(prediction.shape)
         self.var_f = self.variance(prediction)
@@ -72,7 +74,7 @@ class Moments:
         """Var(values) and Var(values + first + second) in one pass: shape (2, outputs)."""
         result = np.empty((2, len(values)))
         values, first, second = map(np.ascontiguousarray, (values, first, second))
-        _two_variances(values, first, second, self.shares, self._floor, result)
+        _two_variances(values, first, second, self._shares, self._floor, result)
         return result
 
     def settled(self, variances: Floats) -> Floats:
@@ -115,16 +117,19 @@ def _two_variances(
     values: Floats, first: Floats, second: Floats, shares: Floats, floor: float, result: Floats
 ) -> None:
     for output in range(len(values)):
-        x, a, b = values[output], first[output], second[output]
         # Measured from the first row, the sums of squares lose no digits to a large mean.
-        x_0, y_0 = x[0], x[0] + a[0] + b[0]
+        x_0, y_0 = values[output, 0], values[output, 0] + first[output, 0] + second[output, 0]
         mean_x = square_x = mean_y = square_y = 0.0
-        for row in range(len(x)):
-            dx, dy = x[row] - x_0, x[row] + a[row] + b[row] - y_0
-            mean_x += shares[row] * dx
-            square_x += shares[row] * dx * dx
-            mean_y += shares[row] * dy
-            square_y += shares[row] * dy * dy
+        for start in range(0, values.shape[1], _CHUNK):
+            x = values[output, start : start + _CHUNK]
+            a, b = first[output, start:], second[output, start:]
+            w = shares[start:] if start < len(shares) else shares
+            for row in range(len(x)):
+                dx, dy = x[row] - x_0, x[row] + a[row] + b[row] - y_0
+                mean_x += w[row] * dx
+                square_x += w[row] * dx * dx
+                mean_y += w[row] * dy
+                square_y += w[row] * dy * dy
         alone, plus = square_x - mean_x * mean_x, square_y - mean_y * mean_y
         result[0, output] = alone if alone > floor else 0.0
         result[1, output] = plus if plus > floor else 0.0
