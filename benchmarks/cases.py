@@ -1,7 +1,7 @@
 """The benchmarks' models and data, and the batched classic recipe that they are compared with."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
@@ -60,6 +60,15 @@ def seconds(work: Callable[[], Any], repeats: int = 1) -> float:
         work()
         times.append(time.perf_counter() - start)
     return float(np.median(times))
+
+
+def print_table(rows: Iterable[list[str]]) -> None:
+    """As Markdown, a row at a time. The first row is the header."""
+    for number, cells in enumerate(rows):
+        print(f"| {' | '.join(cells)} |", flush=True)
+        if number == 0:
+            print("|---" * len(cells) + "|")
+    print()
 
 
 def classic_grid(X: pd.DataFrame) -> dict[str, np.ndarray]:

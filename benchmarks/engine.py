@@ -28,6 +28,7 @@ from cases import (
     classic_grid,
     classic_recipe,
     forest,
+    print_table,
     seconds,
 )
 from hstat.analysis import analyse
@@ -192,11 +193,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="|".join(tables), help="all by default")
     for name in parser.parse_args().names or tables:
-        for number, cells in enumerate(tables[name]()):
-            print(f"| {' | '.join(cells)} |", flush=True)
-            if number == 0:
-                print("|---" * len(cells) + "|")
-        print()
+        print_table(tables[name]())
 
 
 if __name__ == "__main__":

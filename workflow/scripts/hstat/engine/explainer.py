@@ -19,7 +19,7 @@ from hstat.models.output import Output, TreeScore
 
 _CHECKED_ROWS = 256
 # Below this many leaves times rows, threads wait for each other longer than they work.
-_WORK_FOR_THREADS = 2 * 10**7
+_WORK_FOR_THREADS = 10**8
 
 
 class Explainer:
@@ -67,9 +67,13 @@ class Explainer:
     @cached_property
     def prediction(self) -> Floats:
         """f at all rows."""
+        return self.predict(self.X)
+
+    def predict(self, rows: pd.DataFrame) -> Floats:
+        """f at rows whose levels, and features with missing values, all occur in the table."""
         if self._trees is None:
-            return self.output.predict(self.X)
-        score = self._trees.score(self._columns, self.threads)
+            return self.output.predict(rows)
+        score = self._trees.score(read_columns(self._trees.axes, rows), self.threads)
         return score if self._trees.link is None else self._trees.link(score)
 
     def _read_trees(self, score: TreeScore) -> Trees | None:

@@ -18,7 +18,7 @@ import pandas as pd
 
 from hstat.arrays import Floats, Ints
 from hstat.engine.axes import Columns
-from hstat.engine.base import Engine, Subset, grid_product
+from hstat.engine.base import Engine, Pair, Subset, grid_product
 from hstat.engine.bits import WORD, add_where, lowest_bit, within, words_for
 from hstat.engine.compiled import added_up, in_threads, inner_kernel, kernel, one_blas_thread
 from hstat.engine.paths import Boxes, Tree
@@ -56,6 +56,11 @@ class TreeLinkEngine(Engine):
             ]
 
         return self._sum_over_blocks(average, len(self.rows) * self._kept(subsets))
+
+    def may_interact(self, pairs: Sequence[Pair]) -> list[bool]:
+        """Through the link, any two features that the trees use do."""
+        used = {feature for part in self.trees.parts for feature in part.splits.used}
+        return [used.issuperset(pair) for pair in pairs]
 
     def without_each(self) -> Floats:
         """Row j with s from each other row, averaged, is the PD of all its features but s."""

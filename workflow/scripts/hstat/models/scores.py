@@ -13,6 +13,7 @@ from hstat.models.model import Model, label
 _SHUFFLED_ROWS = 5_000
 _MOST_SHUFFLES = 5
 _CELLS_PER_CALL = 4_000_000
+_CELLS_IN_ALL = 200_000_000
 
 
 @dataclass(frozen=True)
@@ -61,14 +62,15 @@ def permutation_importance(model: Model, rows: Rows, random_state: int) -> pd.Da
     random = np.random.default_rng(random_state)
     rows = rows.take(random.permutation(len(rows.y))[:_SHUFFLED_ROWS])
     count = len(rows.y)
-    repeats = min(_MOST_SHUFFLES, _SHUFFLED_ROWS // count)
+    used, width = _used_features(model), len(model.encoding.columns)
+    affordable = min(_SHUFFLED_ROWS // count, _CELLS_IN_ALL // (count * width * len(used) + 1))
+    repeats = min(max(affordable, 1), _MOST_SHUFFLES)
     shuffled = np.concatenate([random.permutation(count) for _ in range(repeats)])
     repeated = rows.take(np.tile(np.arange(count), repeats))
     truth = _truth(model, repeated.y)
     before = _squared_error(model.response(rows.X), truth[:, :count], rows.weights)
     rise = dict.fromkeys(rows.X.columns, 0.0)
-    used = _used_features(model)
-    per_call = max(1, _CELLS_PER_CALL // (len(shuffled) * len(model.encoding.columns)))
+    per_call = max(1, _CELLS_PER_CALL // (len(shuffled) * width))
     for start in range(0, len(used), per_call):
         names = used[start : start + per_call]
         altered = pd.concat([repeated.X] * len(names), ignore_index=True)

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from hstat import limits
 from hstat.errors import HstatError, listed
@@ -15,7 +16,12 @@ from hstat.reading.options import Note
 
 def kept_values(column: Column, kept: np.ndarray) -> pd.Series:
     """The column's values in the kept rows, with no copy if those are all."""
-    return column.values if kept.all() else pd.Series(column.values.array[kept], copy=False)
+    if kept.all():
+        return column.values
+    if column.values.dtype != np.float64:
+        return pd.Series(column.values.array[kept], copy=False)
+    # Arrow's filter is faster, and reuses the memory that parsing freed.
+    return pd.Series(pa.array(column.values.to_numpy()).filter(kept).to_numpy(), copy=False)
 
 
 def prepare_features(roles: Roles, kept: np.ndarray, notes: list[Note]) -> dict[str, pd.Series]:

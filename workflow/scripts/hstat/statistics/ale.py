@@ -109,7 +109,7 @@ def _predict_moved(explainer: Explainer, rows: Ints, values: list[pd.Series]) ->
         moved = explainer.X.iloc[rows[start : start + at_once]].reset_index(drop=True)
         for column in values:
             moved[column.name] = column.iloc[start : start + at_once].reset_index(drop=True)
-        parts.append(output.predict(moved))
+        parts.append(explainer.predict(moved))
     return np.hstack(parts)
 
 
