@@ -82,8 +82,11 @@ def test_the_python_examples_run(page, tmp_path):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_configs_are_valid_and_links_lead_somewhere(page, monkeypatch):
-    monkeypatch.chdir(ROOT)
+def test_configs_are_valid_and_links_lead_somewhere(page, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(ROOT / "data", "data")
+    Path("models").mkdir()
+    Path("models/booster.json").touch()
     dataset = {"datasets": {"d": {"path": "data/reactor.csv", "target_column": "yield"}}}
     for language, text in blocks(page):
         config = yaml.safe_load(text) if language == "yaml" else {}
