@@ -29,7 +29,9 @@ class BruteForce:
 
     def var(self, values):
         centred = values - np.average(values, axis=0, weights=self.weights)
-        return np.average(centred**2, axis=0, weights=self.weights).sum()
+        variance = np.average(centred**2, axis=0, weights=self.weights).sum()
+        is_rounding = variance < (1e-15 * np.abs(self.f).max()) ** 2
+        return 0.0 if is_rounding else variance
 
     def pair(self, s, t):
         """The numerator and the denominator."""

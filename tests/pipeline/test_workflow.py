@@ -173,7 +173,8 @@ def test_the_conda_environment_has_the_packages_dependencies():
     *conda, pip = yaml.safe_load((ROOT / "workflow/envs/hstat.yaml").read_text())["dependencies"]
     listed = {Requirement(line.replace("-base", "")) for line in conda + pip["pip"]}
     missing = {Requirement(line) for line in project["dependencies"]} - listed
-    assert {requirement.name for requirement in missing} == {"psutil", "pydantic", "snakemake"}
+    of_snakemakes_process = {"psutil", "pydantic", "pygments", "snakemake"}
+    assert {requirement.name for requirement in missing} == of_snakemakes_process
 
 
 @pytest.mark.parametrize("arguments", [["--help"], ["run", "my.yaml"]])

@@ -6,21 +6,21 @@ dependencies:
   - filelock >=3.16
   - jinja2 >=3.1
   - joblib >=1.4
-  - lightgbm >=4.6
+  - lightgbm >=4.7
   - matplotlib-base >=3.11
   - mpld3 >=0.5.12,<0.6
   - numba >=0.61
   - numpy >=2.0
-  - openpyxl >=3.1
+  - openpyxl >=3.1.5
   - pandas >=3.0
   - pyarrow >=18.0
   - pyyaml >=6.0.1
-  - scikit-learn >=1.7
+  - scikit-learn >=1.8
   - scipy >=1.14
-  - skops >=0.13
+  - skops >=0.14
   - threadpoolctl >=3.5
   - tqdm >=4.66
-  - xgboost >=3.1
+  - xgboost >=3.2
   - pip
   - pip:
       - chardet>=7.8

@@ -120,7 +120,7 @@ def permutation_importance(model: Any, X: Any, y: Any, **options: Unpack[Options
     rows = scores.Rows(analysis.X, target, analysis.weights)
     scored = analysis.output.model.for_target(target)
     table = scores.permutation_importance(scored, rows, analysis.random_state)
-    return table.sort_values("permutation_importance", ascending=False, ignore_index=True)
+    return table.sort_values("permutation_importance", ascending=False).reset_index(drop=True)
 
 
 def partial_dependence(

@@ -42,10 +42,10 @@ def observed_grid(
     column: pd.Series, points: int, percentiles: Sequence[float], spacing: str
 ) -> pd.Series:
     """As `feature_grid`, with each point moved up to a value that occurs, in the column's type."""
-    present = column.dropna().sort_values(ignore_index=True)
+    present = column.dropna().sort_values()
     numbers = pd.to_numeric(present).astype(np.float64)
     places = numbers.searchsorted(feature_grid(numbers, points, percentiles, spacing))
-    return _with_missing(present.iloc[places].drop_duplicates(ignore_index=True), column)
+    return _with_missing(present.iloc[places].drop_duplicates(), column)
 
 
 def level_grid(column: pd.Series) -> pd.Series:
@@ -56,11 +56,12 @@ def level_grid(column: pd.Series) -> pd.Series:
             f"{column.name!r} has {len(levels):,} levels, and a grid takes at most {MAX_LEVELS:,}. "
             "Give it as numbers, or merge its rare levels."
         )
-    return _with_missing(levels.sort_values(ignore_index=True), column)
+    return _with_missing(levels.sort_values(), column)
 
 
 def _with_missing(grid: pd.Series, column: pd.Series) -> pd.Series:
-    return grid.reindex(range(len(grid) + column.hasnans)).rename(column.name)
+    grid = grid.reset_index(drop=True).rename(column.name)
+    return grid.reindex(range(len(grid) + column.hasnans))
 
 
 def _check_options(points: int, percentiles: Sequence[float], spacing: str) -> None:
