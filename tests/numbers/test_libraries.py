@@ -197,9 +197,18 @@ def test_levels_outside_ascii_keep_their_effects(family, levels):
     model = getattr(module, name + "Regressor")(**settings).fit(X, X["a"] * X["group"].cat.codes)
     pairs = check_python_functions(model, X, model.predict, "trees", tolerance(family))
     pd.testing.assert_frame_equal(hstat.pairwise(model, X.astype({"group": "str"})), pairs)
-    if family == "xgboost":
+    reordered = X.assign(group=X["group"].cat.reorder_categories(levels[::-1]))
+    if family == "xgboost" and garbles(model, levels):
         with pytest.raises(hstat.HstatError, match="garbled"):
-            hstat.pairwise(model, X.assign(group=X["group"].cat.reorder_categories(levels[::-1])))
+            hstat.pairwise(model, reordered)
+    else:
+        pd.testing.assert_frame_equal(hstat.pairwise(model, reordered), pairs)
+
+
+def garbles(model, levels):
+    """XGBoost 3.2 does, and 3.4 does not."""
+    stored = dict(model.get_booster().get_categories(export_to_arrow=True).to_arrow())["group"]
+    return stored.view("binary").to_pylist() != [level.encode() for level in levels]
 
 
 def test_xgboost_with_several_labels_or_without_trees():

@@ -102,7 +102,8 @@ class XGBoostTrees(Predictor):
         members = content.get("trees")
         if not members or int(members[0]["tree_param"]["size_leaf_vector"]) > 1:
             return None
-        weights = booster.get("weight_drop", [1.0] * len(members))
+        # Dropout's weights lie beside the model in XGBoost 3.2, and inside it in 3.4.
+        weights = (booster | content).get("weight_drop") or [1.0] * len(members)
         trees = [
             _read_tree(member, weight, output, self._outputs)
             for member, weight, output in zip(members, weights, content["tree_info"], strict=True)
