@@ -61,7 +61,7 @@ class Excerpts:
 def _first_rows(file: pq.ParquetFile, rows: int) -> pa.Table:
     batches: list[pa.RecordBatch] = []
     # A batch may end early, where a row group does.
-    for batch in file.iter_batches(batch_size=rows, use_threads=False):
+    for batch in file.iter_batches(rows, use_threads=False) if file.num_row_groups else ():
         batches.append(batch)
         if sum(map(len, batches)) >= rows:
             break
