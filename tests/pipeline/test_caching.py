@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from workspace import ROOT, Workspace
+from workspace import ROOT, Workspace, table
 
 import hstat
 from hstat.config import resolve
@@ -179,3 +179,37 @@ def test_no_module_is_imported_in_a_way_that_fingerprints_would_miss():
     sources = (ROOT / "workflow" / "scripts" / "hstat").rglob("*.py")
     lines = (line.strip() for path in sources for line in path.read_text("utf-8").splitlines())
     assert not [line for line in lines if line.startswith("from .")]
+
+
+def test_a_file_as_the_target_leaves_no_results_of_the_earlier_model(finished):
+    run = finished.results / "d/m"
+    finished.change(models={"m": {"max_depth": 2}})
+    finished.run("results/d/m/pairs.parquet")
+    assert not [*finished.results.glob("summary.*"), *finished.results.glob("index.html")]
+    finished.run()
+    assert finished.read("summary")["strength"].equals(finished.read()["strength"])
+    finished.change(models={"m": {"max_depth": 3}})
+    assert "Removed results of 1 run" in finished.run("results/d/m/scores.parquet")
+    assert (run / "scores.parquet").exists()
+    assert not any((run / name).exists() for name in ("pairs.parquet", "report.html"))
+
+
+def test_the_audit_refuses_tables_that_are_older_than_the_data(finished):
+    table(seed=1).to_csv(finished.folder / "table.csv", index=False)
+    finished.run("results/d/processed.parquet")
+    audit = ("hstat", "audit", "results/d/m", "a", "b")
+    assert "newer than its tables" in finished.run(command=audit, cores=0, fails=True)
+
+
+def test_spare_replicates_stay_only_while_they_hold(finished):
+    def replicates():
+        return len(list(finished.results.glob("d/m/replicates/*/*.parquet")))
+
+    finished.change(analysis={"null_replicates": 2, "bootstrap_replicates": 2})
+    finished.run("tables")
+    finished.change(analysis={"null_replicates": 1, "bootstrap_replicates": 0})
+    finished.run("tables")
+    assert replicates() == 4
+    finished.change(models={"m": {"max_depth": 2}})
+    finished.run("tables")
+    assert replicates() == 1

@@ -82,12 +82,20 @@ def _init(arguments: argparse.Namespace) -> None:
 
 def _audit(arguments: argparse.Namespace) -> None:
     from hstat.layout import RunFiles
+    from hstat.pipeline.receipts import has_its_inputs, receipt_path
     from hstat.stages import audit
 
     pair = {"feature_1": arguments.feature_1, "feature_2": arguments.feature_2}
     path = arguments.output or Path(f"audit_{_file_stem(*pair.values())}.parquet")
     if path.suffix != ".parquet":
         raise HstatError(f"The audit is a parquet file, so --output must end in .parquet: {path}")
+    run = arguments.run.resolve()
+    results, key = run.parent.parent, (*run.parts[-2:], "aggregate")
+    if receipt_path(results, key).exists() and not has_its_inputs(results, key):
+        raise HstatError(
+            f"The model or the data in {arguments.run} are newer than its tables. "
+            "Finish the run with `hstat run` first."
+        )
     statistics = audit.run(RunFiles(arguments.run), os.cpu_count() or 1, **pair, path=path)
     for name, value in statistics.items():
         print(f"{name:<13}{value:.10g}")

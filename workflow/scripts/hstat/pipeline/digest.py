@@ -60,7 +60,7 @@ def failures_text(errors: dict[tuple[str, str], str], runs: int, results_dir: Pa
 
 def outdated_text(runs: int) -> str:
     return (
-        f"Removed figures or pages of {runs} run{'s' * (runs > 1)} that showed earlier settings or "
+        f"Removed results of {runs} run{'s' * (runs > 1)} that showed earlier settings or "
         "numbers and are not part of this target. `all` or `figures` makes them anew."
     )
 

@@ -72,19 +72,27 @@ class RunJobs:
         self.by_stage["replicate"] = []
         for kind in ("null", "bootstrap"):
             for number in range(1, self.run.analysis[f"{kind}_replicates"] + 1):
-                job = self._add("replicate", f"{kind}-{number}", kind=kind, number=number)
-                if kind == "null":
-                    job.after.append(self["null_model"])
-                if self.run.analysis["estimator"] == "grid":
-                    job.after.append(self["grid"])
+                self.by_stage["replicate"].append(self.replicate(kind, number))
+
+    def replicate(self, kind: str, number: int) -> Job:
+        """The job of any replicate, whether or not the run asks for so many."""
+        job = self._job("replicate", f"{kind}-{number}", kind=kind, number=number)
+        if kind == "null":
+            job.after.append(self["null_model"])
+        if self.run.analysis["estimator"] == "grid":
+            job.after.append(self["grid"])
+        return job
 
     def _add(self, stage: str, name: str | None = None, **own: Any) -> Job:
+        job = self._job(stage, name, **own)
+        self.by_stage.setdefault(stage, []).append(job)
+        return job
+
+    def _job(self, stage: str, name: str | None, **own: Any) -> Job:
         keys = STAGES[stage].settings
         settings = {key: own[key] if key in own else self._values[key] for key in keys}
         key = (self.run.dataset, self.run.model, name or stage)
-        job = Job(stage, key, settings, self._before(stage), run=self.run)
-        self.by_stage.setdefault(stage, []).append(job)
-        return job
+        return Job(stage, key, settings, self._before(stage), run=self.run)
 
     def _before(self, stage: str) -> list[Job]:
         return [job for earlier in STAGES[stage].after for job in self.by_stage[earlier]]

@@ -9,7 +9,7 @@ from hstat.pipeline.jobs import Job, Key, RunJobs
 from hstat.pipeline.manifest import write_manifest
 from hstat.pipeline.orders import Order, log_file, scratch_file
 from hstat.pipeline.plan import Plan
-from hstat.pipeline.receipts import folder_of, read_record, receipt_path
+from hstat.pipeline.receipts import folder_of, has_its_inputs, read_record, receipt_path
 from hstat.pipeline.stage_table import PRESENTATION, TARGETS
 
 
@@ -54,17 +54,24 @@ class Outcome:
         ]
 
     def tidy(self) -> int:
-        """Write the manifests and remove outdated pages. Return how many runs had such pages."""
-        outdated = 0
+        """Write the manifests and remove what is outdated. Return how many runs had such files."""
+        outdated, failed = 0, self.failures()
         for name, jobs in self._plan.runs.items():
             manifest = RunFiles(self._plan.results_dir.joinpath(*name)).manifest
             has_changed = any(job in self._done for job in jobs)
             if (has_changed or not manifest.exists()) and self.reached(jobs, "tables"):
-                outdated += self._remove_outdated_pages(jobs)
+                outdated += self._remove_outdated([jobs[stage] for stage in PRESENTATION])
+                self._remove_outdated([jobs["null_model"], *self._spare_replicates(jobs)])
                 current = filter(self.is_current, jobs)
                 write_manifest(jobs, {job: self._plan.receipt(job) for job in current}, manifest)
+            elif name not in failed and jobs["train"] in self._done:
+                # One file was the target, and the tables now describe a model that is gone.
+                stages = ("aggregate", *PRESENTATION)
+                outdated += self._remove_outdated([jobs[stage] for stage in stages])
         if ("summary",) in self._orders:
             self._remove_outdated_summary_pages()
+        elif any(job.stage in ("train", "aggregate") for job in self._done):
+            outdated = max(outdated, self._remove_files_of(("summary",)))
         return outdated
 
     def error_of(self, key: Key) -> str | None:
@@ -79,24 +86,40 @@ class Outcome:
         log = log_file(self._plan.results_dir, left[0].key)
         return f"It stopped at {left[0].stage}. See {log} and the log in .snakemake/log."
 
-    def _remove_outdated_pages(self, jobs: RunJobs) -> bool:
-        """A workbook or figure that the target left out must not pass for one of the new tables."""
-        removed = False
-        for job in (jobs[stage] for stage in PRESENTATION):
-            receipt = self._plan.receipt(job)
-            if receipt is None or job.key in self._orders or self._shows_present_results(job):
-                continue
-            folder = folder_of(self._plan.results_dir, job.key)
-            receipt_path(self._plan.results_dir, job.key).unlink()
-            _remove([folder / name for name in receipt["files"]])
-            removed = True
-        return removed
+    def _remove_outdated(self, jobs: list[Job]) -> bool:
+        """What the target left out must not pass for part of the new results."""
+        outdated = [
+            job
+            for job in jobs
+            if self._plan.receipt(job) is not None
+            and job.key not in self._orders
+            and not self._shows_present_results(job)
+        ]
+        return sum(self._remove_files_of(job.key) for job in outdated) > 0
+
+    def _remove_files_of(self, key: Key) -> bool:
+        path = receipt_path(self._plan.results_dir, key)
+        if (receipt := read_record(path)) is None:
+            return False
+        _remove([path, *(folder_of(self._plan.results_dir, key) / n for n in receipt["files"])])
+        return True
+
+    def _spare_replicates(self, jobs: RunJobs) -> list[Job]:
+        """Those past the numbers that the config asks for. While they hold, they are kept."""
+        folder = receipt_path(self._plan.results_dir, jobs["train"].key).parent
+        return [
+            jobs.replicate(kind, number)
+            for kind in ("null", "bootstrap")
+            for path in folder.glob(f"{kind}-*.json")
+            if (number := int(path.stem.partition("-")[2]))
+            > jobs.run.analysis[f"{kind}_replicates"]
+        ]
 
     def _shows_present_results(self, job: Job) -> bool:
         """Newer code or libraries alone are no reason to remove anything."""
         settings = self._plan.receipt(job)["fingerprint"]["settings"]
         is_same = settings == self._plan.fingerprints.of(job)["settings"]
-        return is_same and self._plan.follows_from_earlier(job)
+        return is_same and has_its_inputs(self._plan.results_dir, job.key)
 
     def _remove_outdated_summary_pages(self) -> None:
         files = ResultFiles(self._plan.results_dir)

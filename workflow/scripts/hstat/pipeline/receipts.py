@@ -33,6 +33,23 @@ def read_record(path: Path) -> Any:
         return None
 
 
+def has_its_inputs(results_dir: Path, key: tuple[str, ...]) -> bool:
+    """Whether a job is finished, and nothing that it was made from has been made again since."""
+    receipt = read_record(receipt_path(results_dir, key))
+    if receipt is None:
+        return False
+    waiting, checked = list(receipt["made_from"].items()), set()
+    while waiting:
+        name, token = link = waiting.pop()
+        if link not in checked:
+            checked.add(link)
+            earlier = read_record(receipt_path(results_dir, tuple(name.split("/"))))
+            if earlier is None or earlier["token"] != token:
+                return False
+            waiting += earlier["made_from"].items()
+    return True
+
+
 def signature(path: Path) -> list[int] | None:
     """Changes when the file is written."""
     try:
