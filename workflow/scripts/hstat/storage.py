@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
 import os
 from collections.abc import Iterator
@@ -39,6 +40,11 @@ def write_text(text: str, path: Path) -> None:
 
 def write_json(content: Any, path: Path) -> None:
     write_text(json.dumps(content, ensure_ascii=False, indent=2) + "\n", path)
+
+
+def sha256_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def read_json(path: Path) -> Any:

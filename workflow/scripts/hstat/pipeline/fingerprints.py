@@ -54,8 +54,7 @@ class Fingerprints:
                 source["changed"] = changed
             if source["changed"] and known == source | {"sha256": known and known["sha256"]}:
                 return known
-            with path.open("rb") as file:
-                return source | {"sha256": hashlib.file_digest(file, "sha256").hexdigest()}
+            return source | {"sha256": storage.sha256_of(path)}
         except OSError:  # the stage says what is wrong, for its own dataset
             return source | {"changed": None}
 

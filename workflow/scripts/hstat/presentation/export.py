@@ -16,7 +16,7 @@ import pandas as pd
 
 from hstat.errors import HstatError
 from hstat.layout import RunFiles
-from hstat.storage import PARTIAL_PREFIX, read_json
+from hstat.storage import PARTIAL_PREFIX, read_json, sha256_of
 
 FOLDER_NAME = "HStat-Friedman H 交互强度分析结果_{stamp}"
 WORKBOOK_NAME = "HStat-Friedman_H_交互强度_results_{stamp}.xlsx"
@@ -91,11 +91,10 @@ def _copy_inputs(files: RunFiles, settings: dict[str, Any], folder: Path) -> dic
         except FileNotFoundError:
             raise HstatError(f"{source} is gone, and the export needs it. Put it back.") from None
     facts = read_json(files.dataset.facts)
-    with (folder / entries_with_paths(portable)[0]["path"]).open("rb") as copy:
-        if hashlib.file_digest(copy, "sha256").hexdigest() != facts["sha256"]:
-            raise HstatError(
-                f"{facts['path']} has changed since it was analysed. Run the command again."
-            )
+    if sha256_of(folder / entries_with_paths(portable)[0]["path"]) != facts["sha256"]:
+        raise HstatError(
+            f"{facts['path']} has changed since it was analysed. Run the command again."
+        )
     return portable
 
 

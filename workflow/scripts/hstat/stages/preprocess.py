@@ -1,6 +1,5 @@
 """Read a table and prepare the rows and features that are analysed."""
 
-import hashlib
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -78,7 +77,7 @@ def _arrow_threads(threads: int) -> Iterator[None]:
 def _write(files: DatasetFiles, threads: int, path: str, table: Table, dataset: Dataset) -> None:
     processed = pa.Table.from_pandas(dataset.frame, preserve_index=False, nthreads=1)
     with ThreadPoolExecutor(threads) as pool:
-        digest = pool.submit(_sha256, table.path)
+        digest = pool.submit(storage.sha256_of, table.path)
         list(pool.map(_write_long_table, (table.raw, processed), (files.raw, files.processed)))
     storage.write_table(dataset.preparation, files.preparation)
     facts = {
@@ -93,11 +92,6 @@ def _write(files: DatasetFiles, threads: int, path: str, table: Table, dataset: 
         "rows": len(dataset.frame),
     }
     storage.write_json(facts, files.facts)
-
-
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _write_long_table(table: pa.Table, path: Path) -> None:
