@@ -89,7 +89,7 @@ def _estimator_rows() -> list[list[str]]:
 def _default(field: FieldInfo) -> str:
     if field.is_required():
         return "required"
-    if isinstance(field.default, dict):
+    if field.default and isinstance(field.default, dict):
         return "one `forest`"
     if isinstance(field.default, Section):
         return ""
@@ -124,6 +124,7 @@ def _limits() -> str:
         ["Replicates of each kind in a run", limits.MAX_REPLICATES],
         ["Replicates in a config", limits.MAX_SWEEP_REPLICATES],
         ["`grid_points`", limits.MAX_GRID_POINTS],
+        ["`cv_folds`", limits.MAX_FOLDS],
         ["`threeway_features`", limits.MAX_THREEWAY_FEATURES],
     ]
     table = _table(["", "At most"], [[str(what), f"{most:,}"] for what, most in rows])

@@ -23,6 +23,14 @@ FilePath = Annotated[Text, AfterValidator(values.file_path)]
 Count = Annotated[int, BeforeValidator(values.not_boolean)]
 Replicates = Annotated[Count, Field(ge=0, le=limits.MAX_REPLICATES)]
 Chosen = BeforeValidator(values.lowered)
+Mapping = BeforeValidator(values.as_mapping)
+SomeNames = Annotated[Names, Field(min_length=1), AfterValidator(values.each_once)]
+DateParts = Annotated[
+    list[Annotated[Literal["year", "month", "weekday", "hour"], Chosen]],
+    BeforeValidator(values.as_list),
+    Field(min_length=1),
+    AfterValidator(values.distinct),
+]
 
 RECIPES: dict[str, dict[str, Any]] = {
     "standard": {
@@ -62,8 +70,9 @@ class Analysis(Section):
     """Sets the next six keys at once; see [recipes.md](recipes.md)."""
     estimator: Annotated[Literal["exact", "grid"], Chosen] = _STANDARD["estimator"]
     """PD at the rows' own values, or interpolated from the grid."""
-    rank_by: Literal["strength", "H2"] = _STANDARD["rank_by"]
-    """The statistic that orders the pairs."""
+    rank_by: Literal["evidence", "pure_strength", "strength", "H2"] = _STANDARD["rank_by"]
+    """What orders the pairs. `evidence` puts the confirmed pairs first, and orders them and the
+    rest by `pure_strength`."""
     group_dummies: bool = _STANDARD["group_dummies"]
     """Whether a category is one feature, or one feature a level."""
     multiclass: Annotated[Literal["per_class", "max"], Chosen] = _STANDARD["multiclass"]
@@ -78,6 +87,8 @@ class Analysis(Section):
     """Seeds the split, the background, the replicates and, unless it has its own, the model."""
     test_size: float = Field(default=0.2, gt=0, lt=1)
     """The share of rows that score the model and do not train it."""
+    cv_folds: Annotated[Count, Field(le=limits.MAX_FOLDS), AfterValidator(values.folds)] = 0
+    """Folds for cross-validated scores of a model that you set yourself; 0 for none."""
     grid_points: Count = Field(default=20, ge=2, le=limits.MAX_GRID_POINTS)
     """Points in a numeric feature's grid."""
     grid_percentiles: Annotated[list[float], AfterValidator(values.percentile_range)] = Field(
@@ -88,8 +99,9 @@ class Analysis(Section):
     """Points at evenly spaced quantiles, or at evenly spaced values."""
     pd_sample_size: Count = Field(default=500, ge=2)
     """Rows in the background of the grid, and of outputs that are not sums over trees."""
-    scale: Annotated[Literal["probability", "logit"], Chosen] = "probability"
-    """`logit` explains a boosted model's raw score. A forest has none."""
+    scale: Annotated[Literal["probability", "logit", "log"], Chosen] = "probability"
+    """`probability` explains the prediction as it is, `logit` its log-odds and `log` its
+    logarithm."""
     pair_batches: Annotated[int | Literal["per_pair"], BeforeValidator(values.batches)] = 2
     """How many jobs share a run's pairs; `per_pair` gives each pair a job and a file."""
     max_pair_features: Annotated[
@@ -120,6 +132,9 @@ class Report(Section):
         AfterValidator(values.distinct),
     ] = Field(default=["png"])
     """Formats to write. PNG is always among them, because the reports embed it."""
+    figure_style: Annotated[Literal["screen", "paper"], Chosen] = "screen"
+    """`paper` gives figures a journal's widths and panel letters, and moves their titles to the
+    captions."""
     ice_rows: Count = Field(default=100, ge=1)
     """How many rows get an ICE curve."""
     max_sheet_cells: Count = Field(default=2_000_000, ge=1)
@@ -141,6 +156,30 @@ class Dataset(Section):
     """Numeric codes to treat as categories."""
     weight_column: Name | None = None
     """Case weights."""
+    group_column: Name | None = None
+    """Rows that share a value in this column are dependent, as those of a patient or a province
+    are. It is a feature only if `feature_cols` lists it."""
+    time_column: Name | None = None
+    """Rows that are near in this column of dates or numbers are dependent. It is a feature only if
+    `feature_cols` lists it."""
+    dependence: Annotated[Literal["auto", "none"], BeforeValidator(values.none_as_word)] = "auto"
+    """Where neither of those columns is set, `auto` looks for dependent rows and `none` takes the
+    rows as independent."""
+    feature_groups: Annotated[
+        dict[Text, SomeNames], Mapping, AfterValidator(values.separate_groups)
+    ] = Field(default={})
+    """Features that count as one in every statistic, as in `{location: [lat, lon]}`."""
+    date_parts: Annotated[dict[Text, DateParts], Mapping] = Field(default={})
+    """Features to derive from a date: `{day: [year, month]}` adds `day_year` and `day_month`."""
+    target_transform: Annotated[Literal["none", "log"], BeforeValidator(values.none_as_word)] = (
+        "none"
+    )
+    """`log` analyses the natural logarithm of the target, which must be above zero."""
+    labels: Annotated[dict[Text, Text], Mapping] = Field(default={})
+    """Names to show in figures, pages and text, as in `{pm25: "PM₂.₅ (μg/m³)"}`. Result tables
+    keep the columns' names."""
+    level_order: Annotated[dict[Text, SomeNames], Mapping] = Field(default={})
+    """The order of a category's levels, as in `{grade: [good, fair, poor]}`."""
     task: Annotated[Literal["auto", "regression", "classification"], Chosen] = "auto"
     """`auto` is classification for a text, boolean or two-valued target and regression for other
     numbers, but asks about whole numbers with 3 to 10 values."""
@@ -164,6 +203,10 @@ class Dataset(Section):
     """The decimal mark. Detected by default."""
     header_row: Annotated[Count, Field(ge=0)] | None = None
     """The header's row, from 1; 0 if there is none. Detected by default."""
+    skip_rows: Annotated[list[Annotated[Count, Field(ge=1)]], BeforeValidator(values.as_list)] = (
+        Field(default=[])
+    )
+    """Rows to leave out, counted from 1 at the top of the file, as in Excel."""
     column_names: Names | None = None
     """Names for a file without a header. With `header_row`, they replace that header."""
     models: Annotated[list[Text], BeforeValidator(values.as_list), Field(min_length=1)] | None = (

@@ -16,9 +16,11 @@ _LIST_KEYS = (
     "categorical_cols",
     "missing_values",
     "column_names",
+    "skip_rows",
     "models",
     "analysis.grid_percentiles",
 )
+_LIST_SECTIONS = ("feature_groups", "date_parts", "level_order")
 
 
 def read_datasets(path: Path) -> dict[str, dict[str, Any]]:
@@ -26,7 +28,7 @@ def read_datasets(path: Path) -> dict[str, dict[str, Any]]:
         frame = read_table(path, as_text=True).frame
     except HstatError as error:
         raise HstatError(f"`datasets` names a sheet with one row a dataset. {error}") from None
-    frame.columns = [re.sub(r"\s+", "_", str(header).lower()) for header in frame.columns]
+    frame.columns = [_key(str(header)) for header in frame.columns]
     if "name" not in frame or "path" not in frame:
         raise HstatError(
             f"`datasets` names {path} as a sheet with one row a dataset, but it lacks the columns "
@@ -43,12 +45,21 @@ def read_datasets(path: Path) -> dict[str, dict[str, Any]]:
     return datasets
 
 
+def _key(header: str) -> str:
+    """What follows a dot names a column, as in `labels.PM25`, and stays as it is typed."""
+    section, dot, inner = header.partition(".")
+    if section.lower() == "analysis":
+        section, dot, inner = header, "", ""
+    return re.sub(r"\s+", "_", section.lower()) + dot + inner
+
+
 def _dataset(cells: dict[str, str]) -> dict[str, Any]:
     dataset: dict[str, Any] = {}
     for key, cell in cells.items():
-        value = _items(cell) if key in _LIST_KEYS else cell
-        if key.startswith("analysis."):
-            dataset.setdefault("analysis", {})[key.removeprefix("analysis.")] = value
+        section, dot, inner = key.partition(".")
+        value = _items(cell) if key in _LIST_KEYS or section in _LIST_SECTIONS else cell
+        if dot:
+            dataset.setdefault(section, {})[inner] = value
         else:
             dataset[key] = int(cell) if key == "sheet" and cell.isdecimal() else value
     return dataset

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -36,6 +37,33 @@ def as_list(value: Any) -> Any:
     if value is None:
         return []
     return value if isinstance(value, list | tuple) else [value]
+
+
+def as_mapping(value: Any) -> Any:
+    """A heading whose lines are all commented out is YAML's null."""
+    return {} if value is None else value
+
+
+def none_as_word(value: Any) -> Any:
+    return "none" if value is None else lowered(value)
+
+
+def each_once(names: list[Any]) -> list[Any]:
+    if repeated := [name for name, count in Counter(map(str, names)).items() if count > 1]:
+        raise ValueError(f"{repeated[0]!r} is listed twice; keep one")
+    return names
+
+
+def separate_groups(groups: dict[str, list[Any]]) -> dict[str, list[str]]:
+    members = {group: [str(name) for name in names] for group, names in groups.items()}
+    each_once([name for names in members.values() for name in names])
+    return members
+
+
+def folds(count: int) -> int:
+    if count < 0 or count == 1:
+        raise ValueError(f"2 or more folds are expected, or 0 for none, not {count}")
+    return count
 
 
 def distinct(items: list[str]) -> list[str]:
