@@ -34,6 +34,7 @@ class ResultFiles(_Folder):
 
     summary = _File("summary.parquet")
     runs = _File("runs.parquet")
+    findings = _File("summary.txt")
     workbook = _File("summary.xlsx")
     index = _File("index.html")
     logs = _File("logs")
@@ -46,19 +47,30 @@ class DatasetFiles(_Folder):
     raw = _File("raw.parquet")
     processed = _File("processed.parquet")
     preparation = _File("preparation.parquet")
+    left_out = _File("left_out.parquet")
+    rows = _File("rows.parquet")
     facts = _File("dataset.json")
+    units = _File("units.parquet")
+    dependence = _File("dependence.json")
+
+    # No folder of their own, since a model may have any plain name.
+    def pair_test(self, variant: str) -> Path:
+        return self.folder / f"test-{variant}.parquet"
+
+    def pair_test_record(self, variant: str) -> Path:
+        return self.folder / f"test-{variant}.json"
 
 
-@dataclass(frozen=True)
-class RunFiles:
+class RunFiles(_Folder):
     """The files under results/DATASET/MODEL."""
 
-    folder: Path
-
+    logs = _File("logs")
     model = _File("model.joblib")
     encoding = _File("encoding.parquet")
     split = _File("split.parquet")
     scores = _File("scores.parquet")
+    predictions = _File("predictions.parquet")
+    candidates = _File("candidates.parquet")
     permutation = _File("permutation.parquet")
     training = _File("training.json")
     grid = _File("grid.parquet")
@@ -91,16 +103,19 @@ class RunFiles:
     def dataset(self) -> DatasetFiles:
         return DatasetFiles(self.folder.parent)
 
-    def surfaces(self, batch: int, batches: int) -> Path:
+    def surfaces(self, batch: int | str, batches: int | str) -> Path:
         """Batches count from 1."""
         return self.surfaces_folder / f"{batch}-of-{batches}.parquet"
 
-    def variances(self, batch: int, batches: int) -> Path:
+    def variances(self, batch: int | str, batches: int | str) -> Path:
         return self.variances_folder / f"{batch}-of-{batches}.parquet"
 
+    def replicate(self, kind: str, number: int | str) -> Path:
+        """`kind` is null or bootstrap. Replicates count from 1."""
+        return self.folder / "replicates" / kind / f"{number}.parquet"
+
     def null_replicate(self, number: int) -> Path:
-        """Replicates count from 1."""
-        return self.folder / "replicates" / "null" / f"{number}.parquet"
+        return self.replicate("null", number)
 
     def bootstrap_replicate(self, number: int) -> Path:
-        return self.folder / "replicates" / "bootstrap" / f"{number}.parquet"
+        return self.replicate("bootstrap", number)
