@@ -1,4 +1,4 @@
-"""Tables as Excel sheets: openpyxl writes the workbook's frame, and Arrow the cells."""
+"""Tables as Excel sheets, written by XlsxWriter."""
 
 from hstat.presentation.xlsx.sheet import MAX_SHEET_COLUMNS, MAX_SHEET_ROWS, Sheet, prose_sheet
 from hstat.presentation.xlsx.writer import write_workbook
