@@ -1,10 +1,39 @@
-"""Names for the array types that the numerical code passes around."""
+"""The array types that the numerical code passes around, and ways to pick a column's values."""
 
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.signedinteger[Any]]
 Flags = NDArray[np.bool_]
+
+
+def taken(column: pd.Series, positions: Ints | None = None) -> pd.Series:
+    """The values at these positions, or all, under a fresh index.
+
+    Given a bare array of objects, pandas would infer a type, and turn None into NaN.
+    """
+    values = column.array if positions is None else column.array.take(positions)
+    return pd.Series(values, dtype=column.dtype, name=column.name, copy=False)
+
+
+def distinct_values(column: pd.Series) -> pd.Index:
+    """In the column's own type. None and NaN count as values, and as two, as encoders have it."""
+    return pd.Index(column.unique(), dtype=column.dtype, tupleize_cols=False)
+
+
+def places_among(values: pd.Index, column: pd.Series) -> Ints:
+    """Each row's position in `distinct_values`, or -1."""
+    return values.get_indexer(pd.Index(column, dtype=column.dtype, tupleize_cols=False))
+
+
+def distinct_rows(frame: pd.DataFrame) -> tuple[Ints, Ints]:
+    """The first row of each combination of values, and which of those each row has."""
+    combination = np.zeros(len(frame), np.int64)
+    for _, column in frame.items():
+        values = distinct_values(column)
+        combination = pd.factorize(combination * len(values) + places_among(values, column))[0]
+    return np.unique(combination, return_index=True)[1], combination

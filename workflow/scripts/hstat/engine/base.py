@@ -8,7 +8,7 @@ from typing import TypeVar
 import numpy as np
 import pandas as pd
 
-from hstat.arrays import Floats
+from hstat.arrays import Floats, taken
 
 Subset = tuple[int, ...]
 """Positions of features."""
@@ -38,6 +38,10 @@ class Engine(ABC):
         """Each subset's PD at the rows' own values."""
 
     @abstractmethod
+    def at_points(self, subset: Subset, points: pd.DataFrame) -> Floats:
+        """The subset's PD at each row of `points`, whose columns are its features, in order."""
+
+    @abstractmethod
     def on_grids(self, subsets: Sequence[Subset], grids: Mapping[int, pd.Series]) -> list[Floats]:
         """The PD of single features and of pairs, with one further axis for each feature's grid."""
 
@@ -49,6 +53,17 @@ class Engine(ABC):
     def main_effects(self) -> Floats:
         """Each feature's PD: shape (features, outputs, rows)."""
         return np.array(self.at_rows([(feature,) for feature in range(self.rows.shape[1])]))
+
+    def on_grid(self, subset: Subset, grids: Mapping[int, pd.Series]) -> Floats:
+        """One entry of `on_grids`, point by point."""
+        axes = [grids[feature] for feature in subset]
+        places = grid_product([np.arange(len(axis)) for axis in axes])
+        points = pd.concat(map(taken, axes, places), axis=1)
+        return self.at_points(subset, points).reshape(-1, *map(len, axes))
+
+    def columns_of(self, feature: int) -> pd.DataFrame:
+        """The rows' values in the model's columns that make up a feature."""
+        return self.rows.iloc[:, [feature]]
 
     def may_interact(self, pairs: Sequence[Pair]) -> list[bool]:
         """False for a pair whose interaction is known to be exactly zero."""

@@ -10,6 +10,7 @@ import pandas as pd
 from hstat.arrays import Floats, Ints
 from hstat.engine.axes import Columns, LevelAxis, find_axes, read_columns
 from hstat.engine.base import Engine
+from hstat.engine.grouped import GroupedEngine
 from hstat.engine.parts import cut_into_parts
 from hstat.engine.prediction import PredictionEngine
 from hstat.engine.tree_link import TreeLinkEngine
@@ -29,6 +30,7 @@ class Explainer:
         self, output: Output, X: pd.DataFrame, weights: Floats | None = None, threads: int = 1
     ) -> None:
         self.output, self.X, self.weights, self.threads = output, X, weights, threads
+        self.features = output.groups.features(X)
         self._columns: Columns = []
         score = output.tree_score()
         self._trees = None if score is None else self._read_trees(score)
@@ -45,7 +47,10 @@ class Explainer:
 
     def has_levels(self, feature: int) -> bool:
         """Whether the model treats the feature as a category, though it may hold numbers."""
-        return self._trees is not None and isinstance(self._trees.axes[feature], LevelAxis)
+        name = self.features.columns[feature]
+        if self._trees is None or name in self.output.groups.members:
+            return False
+        return isinstance(self._trees.axes[self.X.columns.get_loc(name)], LevelAxis)
 
     def exact_engine(self, sample: Ints, *, for_pairs: bool = False) -> Engine:
         """On all rows where f is a sum over trees, and otherwise on the sample."""
@@ -53,6 +58,13 @@ class Explainer:
 
     def engine(self, sample: Ints | None, *, for_pairs: bool = False) -> Engine:
         """On the rows at the given positions, or on all."""
+        engine = self._engine_of_columns(sample, for_pairs)
+        if not self.output.groups.members:
+            return engine
+        features = self.features if sample is None else self.features.iloc[sample]
+        return GroupedEngine(engine, self.output.groups, features)
+
+    def _engine_of_columns(self, sample: Ints | None, for_pairs: bool) -> Engine:
         rows, weights, columns, trees = self.X, self.weights, self._columns, self._trees
         if sample is not None:
             rows, columns = rows.iloc[sample], [column[sample] for column in columns]

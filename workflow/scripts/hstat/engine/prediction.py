@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from tqdm.auto import tqdm
 
-from hstat.arrays import Floats, Ints
+from hstat.arrays import Floats, Ints, distinct_rows, taken
 from hstat.engine.base import Engine, Item, Subset, grid_product
 from hstat.models.output import Output
 
@@ -28,7 +28,7 @@ def altered_predictions(
             [np.arange(len(points))[start : start + step], np.arange(len(rows))]
         )
         columns = {
-            name: points[name].array.take(point) if name in points else column.array.take(row)
+            name: taken(points[name], point) if name in points else taken(column, row)
             for name, column in rows.items()
         }
         predicted = output.predict(pd.DataFrame(columns, copy=False))
@@ -50,20 +50,15 @@ class PredictionEngine(Engine):
         effects = []
         for subset in _progress(subsets):
             points, point_of = self._distinct(subset)
-            effects.append(self._mean_at(points)[:, point_of])
+            effects.append(self.at_points(subset, points)[:, point_of])
         return effects
 
+    def at_points(self, subset: Subset, points: pd.DataFrame) -> Floats:
+        batches = altered_predictions(self.output, self.rows, points)
+        return np.concatenate([predicted @ self.shares for predicted in batches], axis=1)
+
     def on_grids(self, subsets: Sequence[Subset], grids: Mapping[int, pd.Series]) -> list[Floats]:
-        surfaces = []
-        for subset in _progress(subsets):
-            shape = [len(grids[feature]) for feature in subset]
-            places = grid_product([np.arange(size) for size in shape])
-            points = {
-                self.rows.columns[feature]: grids[feature].array.take(place)
-                for feature, place in zip(subset, places, strict=True)
-            }
-            surfaces.append(self._mean_at(pd.DataFrame(points)).reshape(-1, *shape))
-        return surfaces
+        return [self.on_grid(subset, grids) for subset in _progress(subsets)]
 
     @property
     def main_effects(self) -> Floats:
@@ -86,16 +81,11 @@ class PredictionEngine(Engine):
             means[0, feature] = np.concatenate(by_point, axis=1)[:, point_of]
         return means
 
-    def _mean_at(self, points: pd.DataFrame) -> Floats:
-        batches = altered_predictions(self.output, self.rows, points)
-        return np.concatenate([predicted @ self.shares for predicted in batches], axis=1)
-
     def _distinct(self, subset: Subset) -> tuple[pd.DataFrame, Ints]:
         """The rows' distinct values on the subset, and which of them each row has."""
         chosen = self.rows.iloc[:, list(subset)]
-        codes = np.column_stack([pd.factorize(column)[0] for _, column in chosen.items()])
-        _, first, point_of = np.unique(codes, axis=0, return_index=True, return_inverse=True)
-        return chosen.iloc[first], point_of.ravel()
+        first, point_of = distinct_rows(chosen)
+        return chosen.iloc[first], point_of
 
 
 def _progress(items: Sequence[Item]) -> Iterable[Item]:

@@ -6,7 +6,8 @@ a subset S of its features set to every point i. That score is the sum, over the
     change_T[j, i] = sum over the leaves with all of T on their path of
                      v * prod(I_s(i) - I_s(j) for s in T) * prod(I_s(j) for s not in T)
 
-Few leaves count for each T, and the changes of single features serve all their pairs.
+Few leaves count for each T, and the changes of single features serve all their pairs. A large
+S has too many subsets, so it changes as if it were one feature, whose condition is all of theirs.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -26,6 +27,7 @@ from hstat.engine.trees import Trees
 
 # Background rows are taken in blocks, small enough that a block's arrays stay within this size.
 _VALUES_PER_BLOCK = 2**24
+_MOST_FEATURES_APART = 3
 
 
 class TreeLinkEngine(Engine):
@@ -56,6 +58,16 @@ class TreeLinkEngine(Engine):
             ]
 
         return self._sum_over_blocks(average, len(self.rows) * self._kept(subsets))
+
+    def at_points(self, subset: Subset, points: pd.DataFrame) -> Floats:
+        columns = self.trees.read_points(subset, points)
+        codes = [part.codes(columns, 1)[list(subset)] for part in self.trees.parts]
+
+        def average(block: slice) -> list[Floats]:
+            score = self._scores_as_one(subset, block, codes)[..., : len(points)]
+            return [self.shares[block] @ self.link(score)]
+
+        return self._sum_over_blocks(average, len(points))[0]
 
     def may_interact(self, pairs: Sequence[Pair]) -> list[bool]:
         """Through the link, any two features that the trees use do."""
@@ -104,6 +116,9 @@ class TreeLinkEngine(Engine):
         self, subset: Subset, block: slice, singles: dict[Subset, Floats]
     ) -> Floats:
         """Shape (scores, block, rows). `singles` keeps single features' changes for the block."""
+        if not 1 <= len(subset) <= _MOST_FEATURES_APART:
+            score = self._scores_as_one(subset, block, self._row_points(subset))
+            return score[..., : len(self.rows)]
         for single in combinations(subset, 1):
             if single not in singles:
                 singles[single] = self._change(single, block, self._row_points(single))
@@ -115,20 +130,33 @@ class TreeLinkEngine(Engine):
                 self._change(changed, block, self._row_points(changed), score)
         return score[..., : len(self.rows)]
 
+    def _scores_as_one(self, subset: Subset, block: slice, points: list[Ints]) -> Floats:
+        score = np.repeat(self._score[:, block, None], points[0].shape[1], axis=2)
+        return self._change(subset, block, points, score, as_one=True)
+
     def _row_points(self, subset: Subset) -> list[Ints]:
         return [codes[list(subset)] for codes in self._codes]
 
     def _change(
-        self, subset: Subset, block: slice, points: list[Ints], sums: Floats | None = None
+        self,
+        subset: Subset,
+        block: slice,
+        points: list[Ints],
+        sums: Floats | None = None,
+        as_one: bool = False,
     ) -> Floats:
         """Add change_T to `sums`, or to zeros. `points` holds the subset's codes in each part."""
         size = block.stop - block.start
         if sums is None:
             sums = np.zeros((len(self._score), size, points[0].shape[1]))
         features = np.array(subset, np.int64)
-        masks = np.empty((len(subset), points[0].shape[1] // WORD + 1), np.int64)
+        masks = np.empty((1 if as_one else len(subset), points[0].shape[1] // WORD + 1), np.int64)
         for part, codes, at in zip(self.trees.parts, self._codes, points, strict=True):
-            leaves = (part.tree, part.boxes, part.values)
+            starts = part.boxes.entry_start
+            on_path = [part.boxes.entry_leaf[starts[f] : starts[f + 1]] for f in subset]
+            if as_one:
+                on_path = [np.unique(np.concatenate([np.empty(0, np.int32), *on_path]))]
+            leaves = (part.tree, part.boxes, part.values, min(on_path, key=len))
             _add_change(*leaves, features, at, codes, block.start, size, masks, sums)
         return sums
 
@@ -169,6 +197,7 @@ def _add_change(
     tree: Tree,
     boxes: Boxes,
     values: Floats,
+    leaves: Ints,
     subset: Ints,
     points: Ints,
     codes: Ints,
@@ -177,45 +206,50 @@ def _add_change(
     masks: Ints,
     sums: Floats,
 ) -> None:
-    """For each feature of the subset, `masks` holds the points that meet it, and last the rows."""
+    """`masks` holds the points that meet a condition, and last the rows that do.
+
+    It has one line for each feature of the subset, or one for all of them together.
+    """
     words, shift = points.shape[1] // WORD, first_row % WORD
-    rarest = subset[0]
-    for feature in subset:
-        entries = boxes.entry_start[feature + 1] - boxes.entry_start[feature]
-        if entries < boxes.entry_start[rarest + 1] - boxes.entry_start[rarest]:
-            rarest = feature
-    for entry in range(boxes.entry_start[rarest], boxes.entry_start[rarest + 1]):
-        leaf = boxes.entry_leaf[entry]
+    last_mask = len(masks) - 1
+    for leaf in leaves:
         slots = boxes.slot_node[boxes.slot_start[leaf] : boxes.slot_start[leaf + 1]]
         on_path = 0
         for node in slots:
             for feature in subset:
                 on_path += tree.feature[node] == feature
-        if on_path < len(subset):
+        if on_path < len(masks):
             continue
         rows = -1 if row_count == WORD else (1 << row_count) - 1
+        for place in range(len(masks)):
+            masks[place, words] = -1
         for node in slots:
             feature, changed = tree.feature[node], False
             met = _meets(tree, node, codes, feature * codes.shape[1] + first_row - shift) >> shift
             for place in range(len(subset)):
                 if subset[place] == feature:
-                    masks[place, words], changed = met, True
+                    masks[min(place, last_mask), words] &= met
+                    changed = True
             rows &= -1 if changed else met
             if not rows:
                 break
         if not rows:
             continue
+        for place in range(len(masks)):
+            for word in range(words):
+                masks[place, word] = -1
         for node in slots:
             for place in range(len(subset)):
                 for word in range(words if subset[place] == tree.feature[node] else 0):
-                    masks[place, word] = _meets(tree, node, points, (place * words + word) * WORD)
+                    met = _meets(tree, node, points, (place * words + word) * WORD)
+                    masks[min(place, last_mask), word] &= met
         while rows:
             row = lowest_bit(rows)
             rows &= rows - 1
             for word in range(words):
                 # I_s(i) - I_s(j) is 1 or -1 where the point and the row differ, and otherwise 0.
                 differ, sign = -1, 1.0
-                for place in range(len(subset)):
+                for place in range(len(masks)):
                     row_meets = (masks[place, words] >> row) & 1
                     differ &= masks[place, word] ^ -row_meets
                     sign *= 1 - 2 * row_meets

@@ -82,11 +82,20 @@ class TreeSumEngine(Engine):
         sums = self._zeros(len(subsets))
         for counted in self._parts():
             for place, subset in enumerate(subsets):
-                chosen = np.isin(np.arange(len(self.columns)), subset)
-                values = counted.part.values * (counted.count(0, chosen).inside * self._scale)
-                target = sums[place : place + 1]
-                spread_values(counted.part, counted.codes, values, target, self.threads, ~chosen)
+                self._add_dependence(counted, subset, counted.codes, sums[place : place + 1])
         return list(sums + self.trees.offset)
+
+    def at_points(self, subset: Subset, points: pd.DataFrame) -> Floats:
+        sums = np.zeros((1, len(self.trees.offset), len(points)))
+        columns = self.trees.read_points(subset, points)
+        for counted in self._parts():
+            self._add_dependence(counted, subset, counted.part.codes(columns, 1), sums)
+        return sums[0] + self.trees.offset
+
+    def _add_dependence(self, counted: _Counted, subset: Subset, codes: Ints, sums: Floats) -> None:
+        chosen = np.isin(np.arange(len(self.columns)), subset)
+        values = counted.part.values * (counted.count(0, chosen).inside * self._scale)
+        spread_values(counted.part, codes, values, sums, self.threads, ~chosen)
 
     def without_each(self) -> Floats:
         sums = self._zeros(len(self.columns))

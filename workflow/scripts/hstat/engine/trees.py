@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from hstat.arrays import Floats
 from hstat.engine.axes import Axis, Columns
@@ -25,6 +26,13 @@ class Trees:
         for part in self.parts:
             spread_values(part, part.codes(columns, threads), part.values, sums, threads)
         return sums[0] + self.offset
+
+    def read_points(self, subset: tuple[int, ...], points: pd.DataFrame) -> Columns:
+        """Columns in which only the subset's features mean anything."""
+        columns: Columns = [np.zeros(len(points))] * len(self.axes)
+        for feature, (_, values) in zip(subset, points.items(), strict=True):
+            columns[feature] = self.axes[feature].read(values)
+        return columns
 
     @property
     def leaf_count(self) -> int:

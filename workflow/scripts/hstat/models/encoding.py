@@ -7,7 +7,7 @@ from typing import Any, Literal, Self
 import numpy as np
 import pandas as pd
 
-from hstat.arrays import Ints
+from hstat.arrays import Ints, taken
 
 Kind = Literal["as_is", "number", "filled", "is_missing", "dummy", "category"]
 
@@ -29,7 +29,7 @@ class Column:
     def of(self, feature: pd.Series) -> Any:
         match self.kind:
             case "as_is":
-                return feature.array
+                return taken(feature)
             case "is_missing":
                 return feature.isna().to_numpy()
             case "dummy":
@@ -83,7 +83,7 @@ def encode_for_training(
 ) -> Encoding:
     """Numbers first, then categories: one-hot, unless the model takes that many levels itself."""
     columns: list[Column] = []
-    taken = set(features.columns)
+    in_use = set(features.columns)
     for name in _numeric_names(features):
         values = features[name]
         factor = usable_factor(float(values.max()) - float(values.min()), *_USABLE_SPREAD)
@@ -92,14 +92,14 @@ def encode_for_training(
             continue
         median = np.nan_to_num(values.iloc[train].median())
         columns.append(Column(name, name, "filled", fill=float(median), factor=factor))
-        columns.append(Column(_unused(f"{name}_missing", taken), name, "is_missing"))
+        columns.append(Column(_unused(f"{name}_missing", in_use), name, "is_missing"))
     native = [
         name
         for name in _categorical_names(features)
         if len(features[name].cat.categories) <= native_levels
     ]
     columns += [Column(name, name, "category") for name in native]
-    columns += dummy_columns(features, skip=native, taken=taken)
+    columns += dummy_columns(features, skip=native, in_use=in_use)
     return Encoding(tuple(columns))
 
 
@@ -114,9 +114,9 @@ def one_hot(features: pd.DataFrame) -> pd.DataFrame:
 
 
 def dummy_columns(
-    features: pd.DataFrame, skip: Collection[str] = (), taken: Iterable[str] = ()
+    features: pd.DataFrame, skip: Collection[str] = (), in_use: Iterable[str] = ()
 ) -> list[Column]:
-    names = {*features.columns, *taken}
+    names = {*features.columns, *in_use}
     return [
         Column(_unused(f"{name}_{level}", names), name, "dummy", level)
         for name in _categorical_names(features)
@@ -140,8 +140,8 @@ def _numeric_names(features: pd.DataFrame) -> list[str]:
     return [name for name, dtype in features.dtypes.items() if dtype != "category"]
 
 
-def _unused(name: str, taken: set[str]) -> str:
-    while name in taken:
+def _unused(name: str, in_use: set[str]) -> str:
+    while name in in_use:
         name += "_"
-    taken.add(name)
+    in_use.add(name)
     return name

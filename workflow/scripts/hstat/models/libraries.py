@@ -7,6 +7,8 @@ from hstat.models.predictor import Predictor
 
 
 def predictor_for(model: Any) -> Predictor:
+    if hasattr(model, "as_predictor"):  # hstat's own estimators read themselves
+        return model.as_predictor()
     origins = {kind.__module__.partition(".")[0] for kind in type(model).__mro__}
     if "sklearn" in origins:
         _require_fitted(model)

@@ -1,7 +1,7 @@
 """The output f: which of a model's numbers the statistics explain."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -10,6 +10,7 @@ import pandas as pd
 from hstat.arrays import Floats
 from hstat.errors import HstatError, listed
 from hstat.models.ensemble import Link
+from hstat.models.groups import FeatureGroups
 from hstat.models.model import Model, label, wrap
 
 OutputKind = Literal["prediction", "class", "per_class", "largest"]
@@ -32,6 +33,7 @@ class Output:
     names: list[str]
     scale: str
     positive: int = 1
+    groups: FeatureGroups = field(default_factory=FeatureGroups)
 
     @property
     def label(self) -> str:
@@ -100,8 +102,16 @@ def explain(
     scale: str = "probability",
     multiclass: str = "per_class",
     positive_class: object = None,
+    groups: FeatureGroups | None = None,
 ) -> Output:
     """Choose f for a fitted estimator, a function, or a `Model`."""
+    output = _choose_output(model, X, scale, multiclass, positive_class)
+    return replace(output, groups=groups or FeatureGroups())
+
+
+def _choose_output(
+    model: Any, X: pd.DataFrame, scale: str, multiclass: str, positive_class: object
+) -> Output:
     require_choice("scale", scale, ("probability", "logit"))
     require_choice("multiclass", multiclass, ("per_class", "max"))
     model = model if isinstance(model, Model) else wrap(model, X)

@@ -20,7 +20,7 @@ def run(
     random_state: int,
     group_dummies: bool,
 ) -> None:
-    X = load_dataset(files.dataset, group_dummies).X
+    X = load_dataset(files.dataset, group_dummies).features
     grids = map_in_threads(
         lambda column: feature_grid(column, grid_points, grid_percentiles, grid_spacing),
         [column for _, column in X.items()],

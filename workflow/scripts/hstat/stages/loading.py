@@ -1,6 +1,6 @@
 """Reading back what earlier stages wrote."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -10,12 +10,14 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from hstat.analysis import Analysis
 from hstat.arrays import Floats, Ints
 from hstat.engine.explainer import Explainer
 from hstat.errors import HstatError, listed
 from hstat.layout import DatasetFiles, RunFiles
-from hstat.models.encoding import Encoding, one_hot
+from hstat.models.encoding import Encoding, dummy_columns, one_hot
 from hstat.models.files import match_to_table
+from hstat.models.groups import FeatureGroups
 from hstat.models.model import Model, trained
 from hstat.models.output import Output, explain
 from hstat.statistics.grid import grids_from_table
@@ -24,10 +26,23 @@ from hstat.storage import read_json
 
 @dataclass(frozen=True)
 class Dataset:
-    X: pd.DataFrame  # the features as they are analysed
+    X: pd.DataFrame  # the columns that a model takes
     y: pd.Series
     weights: Floats | None
     task: str
+    groups: FeatureGroups = field(default_factory=FeatureGroups, kw_only=True)
+
+    @cached_property
+    def features(self) -> pd.DataFrame:
+        """As they are reported: a feature group is one column."""
+        return self.groups.features(self.X)
+
+
+@dataclass(frozen=True)
+class RunInMemory(RunFiles):
+    """A run of a model and a table that are not stored, whose other files are."""
+
+    analysis: Analysis
 
 
 @dataclass(frozen=True)
@@ -49,14 +64,27 @@ def load_dataset(files: DatasetFiles, group_dummies: bool) -> Dataset:
     table = pq.read_table(files.processed).to_pandas(split_blocks=True, self_destruct=True)
     pa.default_memory_pool().release_unused()
     X = table[facts["features"]]
-    X = X if group_dummies else one_hot(X)
-    if X.shape[1] < 2:
+    members = facts.get("feature_groups", {})
+    if not group_dummies:
+        X, members = one_hot(X), _with_dummies(members, X)
+    groups = FeatureGroups.of(X, members)
+    if len(features := groups.columns_by_feature(X)) < 2:
         raise HstatError(
-            f"{facts['path']} has one feature only, {listed(X.columns)}, and an interaction needs "
+            f"{facts['path']} has one feature only, {listed(features)}, and an interaction needs "
             "two. Add columns to `feature_cols`."
         )
     weights = facts["weight"] and table[facts["weight"]].to_numpy(np.float64, copy=True)
-    return Dataset(X, table[facts["target"]], weights, facts["task"])
+    return Dataset(X, table[facts["target"]], weights, facts["task"], groups=groups)
+
+
+def _with_dummies(members: dict[str, list[str]], X: pd.DataFrame) -> dict[str, list[str]]:
+    """A category that is in a feature group stays there, with all its dummies."""
+    dummies = dummy_columns(X)
+    return {
+        group: [name for name in names if X[name].dtype != "category"]
+        + [dummy.column for dummy in dummies if dummy.feature in names]
+        for group, names in members.items()
+    }
 
 
 def load_training_data(files: RunFiles) -> tuple[Dataset, Ints]:
@@ -75,13 +103,23 @@ def load_grids(files: RunFiles, X: pd.DataFrame) -> dict[int, pd.Series]:
 
 
 def load_run(files: RunFiles, *, scale: str, multiclass: str, positive_class: Any) -> LoadedRun:
+    if isinstance(files, RunInMemory):
+        given = files.analysis
+        task = "regression" if given.output.model.classes is None else "classification"
+        columns = (given.X, pd.Series(), given.weights, task)
+        return LoadedRun(*columns, files, given.output, groups=given.output.groups)
     training = read_json(files.training)
     data = load_dataset(files.dataset, training["group_dummies"])
     model = _load_model(files, training, data)
     output = explain(
-        model, data.X, scale=scale, multiclass=multiclass, positive_class=positive_class
+        model,
+        data.X,
+        scale=scale,
+        multiclass=multiclass,
+        positive_class=positive_class,
+        groups=data.groups,
     )
-    return LoadedRun(data.X, data.y, data.weights, data.task, files, output)
+    return LoadedRun(data.X, data.y, data.weights, data.task, files, output, groups=data.groups)
 
 
 def _load_model(files: RunFiles, training: dict[str, Any], data: Dataset) -> Model:

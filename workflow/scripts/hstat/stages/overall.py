@@ -27,7 +27,7 @@ def run(
     threeway_features: int,
 ) -> None:
     loaded = load_run(files, scale=scale, multiclass=multiclass, positive_class=positive_class)
-    X, output, explainer = loaded.X, loaded.output, loaded.explainer(threads)
+    X, output, explainer = loaded.features, loaded.output, loaded.explainer(threads)
     pair_features = pair_feature_count(max_pair_features, X.shape[1], explainer.method)
     sample = background_rows(len(X), pd_sample_size, random_state)
     engine = explainer.exact_engine(sample)

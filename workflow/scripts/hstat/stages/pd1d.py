@@ -13,7 +13,7 @@ from hstat.storage import write_table
 def run(files: RunFiles, threads: int, *, scale: str, multiclass: str, positive_class: Any) -> None:
     loaded = load_run(files, scale=scale, multiclass=multiclass, positive_class=positive_class)
     explainer, outputs = loaded.explainer(threads), loaded.output.names
-    grids = load_grids(files, loaded.X)
+    grids = load_grids(files, loaded.features)
     features = [(feature,) for feature in grids]
     curves = explainer.engine(loaded.background).on_grids(features, grids)
     variances = unexplained_variances(GridEstimator(explainer, grids, curves, {}), outputs)

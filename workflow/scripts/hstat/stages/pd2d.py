@@ -24,7 +24,7 @@ def run(
     estimator: str,
 ) -> None:
     loaded = load_run(files, scale=scale, multiclass=multiclass, positive_class=positive_class)
-    X, outputs, explainer = loaded.X, loaded.output.names, loaded.explainer(threads)
+    X, outputs, explainer = loaded.features, loaded.output.names, loaded.explainer(threads)
     listed = pd.read_parquet(files.pair_list).iloc[batch - 1 :: batches]
     sides = (X.columns.get_indexer(listed[side]).tolist() for side in ("feature_1", "feature_2"))
     pairs = list(zip(*sides, strict=True))

@@ -28,7 +28,7 @@ def ale_table(explainer: Explainer, subset: Subset, bins: int = BINS) -> pd.Data
     """The ALE of one feature or a pair over the explainer's rows, laid out as a table of PD."""
     if not isinstance(bins, int | np.integer) or not 1 <= bins <= MAX_GRID_POINTS:
         raise HstatError(f"`bins` is {bins}. Choose a whole number from 1 to {MAX_GRID_POINTS}.")
-    X = explainer.X
+    X = explainer.features
     weights = np.ones(len(X)) if explainer.weights is None else explainer.weights
     steps = [steps_of(X, s, bins, weights, coded=explainer.has_levels(s)) for s in subset]
     if len(subset) == 1:
@@ -105,10 +105,11 @@ def _predict_moved(explainer: Explainer, rows: Ints, values: list[pd.Series]) ->
     output = explainer.output
     at_once = max(_CELLS_PER_CALL // len(output.model.encoding.columns), 1)
     parts = [np.empty((len(output.names), 0))]
+    points = output.groups.as_columns(*values)
     for start in range(0, len(rows), at_once):
         moved = explainer.X.iloc[rows[start : start + at_once]].reset_index(drop=True)
-        for column in values:
-            moved[column.name] = column.iloc[start : start + at_once].reset_index(drop=True)
+        for name, column in points.items():
+            moved[name] = column.iloc[start : start + at_once].reset_index(drop=True)
         parts.append(explainer.predict(moved))
     return np.hstack(parts)
 

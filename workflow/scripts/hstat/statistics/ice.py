@@ -15,7 +15,7 @@ def ice_table(
 ) -> pd.DataFrame:
     """One row for each output, each of X's `rows` and each point of the feature's `grid`."""
     rows = np.sort(rows)
-    batches = altered_predictions(output, X.iloc[rows], grid.to_frame())
+    batches = altered_predictions(output, X.iloc[rows], output.groups.as_columns(grid))
     curves = np.concatenate(list(batches), axis=1).transpose(0, 2, 1)
     which, row, point = grid_product([np.arange(len(output.names)), rows, np.arange(len(grid))])
     table = grid_table([grid]).iloc[point].reset_index(drop=True)

@@ -26,7 +26,9 @@ class GridEstimator:
         curves: Sequence[Floats],
         surfaces: Mapping[Pair, Floats],
     ) -> None:
-        self.rows, self.threads = explainer.X, explainer.threads
+        self.rows, self.threads = explainer.features, explainer.threads
+        self._X = explainer.X
+        self._members = list(explainer.output.groups.columns_by_feature(explainer.X).values())
         self.prediction = explainer.prediction
         self.shares = row_shares(len(self.rows), explainer.weights)
         self._curves, self._surfaces = curves, surfaces
@@ -44,6 +46,9 @@ class GridEstimator:
 
         map_in_threads(interpolate, range(len(effects)), self.threads)
         return effects
+
+    def columns_of(self, feature: int) -> pd.DataFrame:
+        return self._X.iloc[:, list(self._members[feature])]
 
     def may_interact(self, pairs: Sequence[Pair]) -> list[bool]:
         return [
