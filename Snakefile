@@ -4,7 +4,7 @@ from pathlib import Path
 
 from snakemake.utils import min_version
 
-from hstat.pipeline.session import open_session
+from hstat.pipeline.session import Session
 
 min_version("9.27")
 
@@ -12,39 +12,49 @@ HERE = Path(str(workflow.current_basedir))
 ENVIRONMENT = HERE / "workflow" / "envs" / "hstat.yaml"
 
 # Checks the config. The example stands in if none is given.
-session = open_session(workflow, config, HERE / "config" / "config.yaml", ENVIRONMENT)
+session = Session(workflow, config, HERE / "config" / "config.yaml")
 
 
 include: "workflow/rules/common.smk"
-include: "workflow/rules/statistics.smk"
+include: "workflow/rules/preparation.smk"
+include: "workflow/rules/training.smk"
+include: "workflow/rules/effects.smk"
 include: "workflow/rules/significance.smk"
-include: "workflow/rules/presentation.smk"
-include: "workflow/rules/files.smk"
+include: "workflow/rules/figures.smk"
+include: "workflow/rules/reports.smk"
 
 
 rule all:
     """The tables, the main figures, the workbooks and the reports."""
     input:
-        target("all"),
+        RESULTS.index,
+        of_each_run(RUN.workbook),
+        for_snakemakes_report,
 
 
 rule tables:
     """The parquet files only: the quick way to sweep."""
     input:
-        target("tables"),
+        RESULTS.summary,
 
 
 rule figures:
     """Also the full set of figures for each feature and top pair."""
     input:
-        target("figures"),
+        rules.all.input,
+        of_each_run(RUN.more_figure_list),
 
 
 rule export:
     """A self-contained, timestamped copy of each run."""
     input:
-        target("export"),
+        rules.figures.input,
+        of_each_run(EXPORTED),
+
+
+onsuccess:
+    session.on_success()
 
 
 onerror:
-    session.summarise_despite_failures()
+    session.on_error()

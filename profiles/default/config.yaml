@@ -8,8 +8,13 @@ force-use-threads: true
 scheduler: greedy
 scheduler-subsample: 100
 
-# hstat keeps its own records, with the results, and its own lock, which a killed run does not
-# leave behind.
-drop-metadata: true
+# Each job's stamp covers its settings, its code and the content of its inputs.
+rerun-triggers: mtime
+max-checksum-file-size: 0
+
+# A file gets its name only once it is whole, so none that has its name is to be removed.
+keep-incomplete: true
 ignore-incomplete: true
+
+# hstat locks the results folder itself, with a lock that a killed run does not leave behind.
 nolock: true

@@ -3,9 +3,14 @@
 
 executor: slurm
 
-# SLURM jobs at a time, and the most cores for any one of them.
+# SLURM jobs at a time.
 jobs: 100
-cores: 8
+
+# How many stages of a small run, such as its replicates, run side by side in its one job.
+resources:
+  slots: 8
+set-resource-scopes:
+  slots: local
 
 # A job that fails, as when it exceeds its memory or time, is tried once more with twice as much.
 retries: 1

@@ -1,89 +1,110 @@
-# What the rules share.
+# The words that the rules are written in.
 #
-# Each stage's settings, the stages before it and the files that it writes are listed in
-# hstat/pipeline/stage_table.py. A rule's declared output is only a mark, because Snakemake deletes
-# outputs before a job starts, and a job that fails must leave the earlier results as they were.
+# A rule names every file that its stage reads. Its outputs are marked `update`, so that a job that
+# fails leaves the earlier ones. Later rules have priority, so a sweep finishes run by run.
 
+import re
 from functools import cache
 
-from hstat.pipeline import orders
-from hstat.pipeline.resources import amount
-from hstat.pipeline.result_files import RESULT_FILE, producer, report_items
+from hstat.layout import DatasetFiles, ResultFiles, RunFiles
+from hstat.pipeline import resources as estimate
+from hstat.pipeline.imports import describe
+from hstat.pipeline.publishing import settings_of
 
-RUN = ("{dataset}", "{model}")
+RESULTS = ResultFiles(session.study.results_dir)
+DATASET = DatasetFiles(RESULTS.folder / "{dataset}")
+RUN = RunFiles(DATASET.folder / "{model}")
+
+PREPARED = [DATASET.processed, DATASET.facts]
+FITTED = [*PREPARED, RUN.model, RUN.encoding, RUN.training]
+TABLES = [RUN.pairs, RUN.features, RUN.triples, RUN.metrics, RUN.facts]
+TABLES += [RUN.pairs_by_class, RUN.features_by_class]
+
+# The settings that choose the model's output f.
+OUTPUT = ("scale", "multiclass", "positive_class")
+
+run_of = session.run_of
 
 
 wildcard_constraints:
-    dataset="[^/]+",
+    dataset="|".join({re.escape(run.dataset): 0 for run in session.study.runs}),
     model="[^/]+",
+    batch=r"\d+",
+    batches=r"\d+",
+    number=r"\d+",
 
 
-def mark(jobs, scope=RUN):
-    """`jobs` is a regular expression for the names of the rule's jobs."""
-    return touch(orders.mark(session.results_dir, (*scope, "{job,%s}" % jobs)))
+def of_each_run(path):
+    return [str(path).format(dataset=run.dataset, model=run.model) for run in session.study.runs]
 
 
-def log_file(scope=RUN):
-    return orders.log_file(session.results_dir, (*scope, "{job}")).as_posix()
+def filled(paths, wildcards):
+    """For input functions, whose paths Snakemake does not fill in."""
+    return [str(path).format(**wildcards) for path in paths]
 
 
-def earlier_jobs(wildcards):
-    return session.order(wildcards).waits_for
+def stage(name):
+    """The module of hstat.stages that does the work, with its code's hash and its libraries."""
+    environment = ENVIRONMENT if session.invocation.uses_conda else None
+
+    def described(wildcards):
+        model_type = run_of(wildcards).model_type if wildcards.get("model") else None
+        return describe(name, model_type, environment)
+
+    return described
 
 
-def share_of_cores(wildcards):
-    return session.order(wildcards).threads
+def settings(*keys, **derived):
+    """The stage's keywords: keys of the config or wildcards, and functions of the wildcards."""
+
+    def values(wildcards):
+        given = {key: int(text) if text.isdecimal() else text for key, text in wildcards.items()}
+        known = settings_of(run_of(wildcards)) | given if keys else {}
+        return {key: known[key] for key in keys} | {k: f(wildcards) for k, f in derived.items()}
+
+    return values
+
+
+def stamp(rule_name):
+    """An input that is newer than the rule's outputs if, by content, they are not current."""
+
+    @cache
+    def patterns():
+        own = getattr(rules, rule_name)
+        return own.params, str(own.log[0]), list(map(str, own.output))
+
+    def path(wildcards):
+        params, log, outputs = patterns()
+        log = log.format(**wildcards)
+        job = session.job(log, params.stage(wildcards), params.settings(wildcards))
+        return session.stamp(job, (output.format(**wildcards) for output in outputs), log)
+
+    return path
+
+
+def launch(input, params, log, threads, conda_env):
+    job = session.job(log[0], params.stage, params.settings)
+    session.launch(job, list(input), threads, log[0], conda_env)
+
+
+def cores(side_by_side=lambda run: 1):
+    """The run's share of the cores, divided among the jobs that it has side by side."""
+    return lambda wildcards: session.threads(run_of(wildcards), side_by_side(run_of(wildcards)))
+
+
+def needs(copies, minutes):
+    """For a cluster: memory for so many copies of the table and model, and minutes a megabyte."""
+    return {
+        "mem_mb": lambda wildcards, attempt: estimate.amount(
+            800, copies, estimate.megabytes(run_of(wildcards)), attempt
+        ),
+        "runtime": lambda wildcards, attempt: estimate.amount(
+            3, minutes, estimate.effort(run_of(wildcards)), attempt
+        ),
+        "slots": 1,
+    }
 
 
 def small_runs(wildcards):
     """On a cluster, all the stages of a small run are one job."""
-    return "run" if session.order(wildcards).grouped else None
-
-
-def memory(copies):
-    """The libraries, and so many copies of the table and the model."""
-    return lambda wildcards, attempt: amount(
-        800, copies, session.order(wildcards).megabytes, attempt
-    )
-
-
-def minutes(per_megabyte):
-    """For a model of the default size; more trees take longer."""
-    return lambda wildcards, attempt: amount(
-        3, per_megabyte, session.order(wildcards).effort, attempt
-    )
-
-
-def batches_and_replicates(wildcards):
-    if session.host.is_main_process and session.awaits_pair_count(wildcards):
-        checkpoints.count_pairs.get(dataset=wildcards.dataset, model=wildcards.model)
-        session.split_into_pairs(wildcards)
-    return earlier_jobs(wildcards)
-
-
-@cache
-def tables_from_other_rules():
-    rules = workflow.rules if session.host.is_module else []
-    return [path for path in session.tables if any(one.is_producer(path) for one in rules)]
-
-
-def await_tables():
-    if tables_from_other_rules():
-        checkpoints.tables_ready.get()
-
-
-def target(name):
-    def inputs(wildcards):
-        await_tables()
-        for_report = report_items(session.plan) if session.host.only_describes else []
-        return [*session.target(name), *for_report]
-
-    return inputs
-
-
-def job_behind_file(wildcards):
-    if not session.host.is_main_process:
-        return []
-    await_tables()
-    session.host.forget_inputs_of(session.results_dir / wildcards.file)
-    return session.request([producer(session.plan, wildcards.file)], is_all=False)
+    return "run" if estimate.is_small(run_of(wildcards)) else None

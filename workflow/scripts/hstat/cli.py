@@ -82,7 +82,7 @@ def _init(arguments: argparse.Namespace) -> None:
 
 def _audit(arguments: argparse.Namespace) -> None:
     from hstat.layout import RunFiles
-    from hstat.pipeline.receipts import has_its_inputs, receipt_path
+    from hstat.pipeline.records import Records
     from hstat.stages import audit
 
     pair = {"feature_1": arguments.feature_1, "feature_2": arguments.feature_2}
@@ -90,8 +90,9 @@ def _audit(arguments: argparse.Namespace) -> None:
     if path.suffix != ".parquet":
         raise HstatError(f"The audit is a parquet file, so --output must end in .parquet: {path}")
     run = arguments.run.resolve()
-    results, key = run.parent.parent, (*run.parts[-2:], "aggregate")
-    if receipt_path(results, key).exists() and not has_its_inputs(results, key):
+    records = Records(run.parent.parent)
+    made = (records.get(job) for job in records.jobs_in("/".join(run.parts[-2:])))
+    if any(record and records.newer_input(record) for record in made):
         raise HstatError(
             f"The model or the data in {arguments.run} are newer than its tables. "
             "Finish the run with `hstat run` first."

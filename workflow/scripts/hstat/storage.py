@@ -13,7 +13,9 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     import pandas as pd
 
-PARTIAL_PREFIX = ".partial-"
+PARTIAL_PREFIX = ".hstat-partial-"
+
+_postponed: list[dict[Path, Path]] = []
 
 
 @contextmanager
@@ -23,9 +25,27 @@ def atomic(path: Path) -> Iterator[Path]:
     partial = path.with_name(f"{PARTIAL_PREFIX}{os.getpid()}-{path.name}")
     try:
         yield partial
-        partial.replace(path)
-    finally:
+        if _postponed:
+            _postponed[-1][path] = partial
+        else:
+            partial.replace(path)
+    except BaseException:
         partial.unlink(missing_ok=True)
+        raise
+
+
+@contextmanager
+def postponed() -> Iterator[dict[Path, Path]]:
+    """Leave the renaming to the caller, who gets each file's temporary path by its final one."""
+    _postponed.append(partials := {})
+    try:
+        yield partials
+    except BaseException:
+        for partial in partials.values():
+            partial.unlink(missing_ok=True)
+        raise
+    finally:
+        _postponed.pop()
 
 
 def write_table(table: pd.DataFrame, path: Path) -> None:

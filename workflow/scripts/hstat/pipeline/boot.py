@@ -1,10 +1,11 @@
-"""Starts a worker under any Python: `python boot.py FOLDER_WITH_HSTAT'S_METADATA`.
+"""Runs one job under a conda environment's Python: `python boot.py FOLDER_WITH_HSTAT'S_METADATA`.
 
-It loads this copy of hstat, and none of the packages beside it, which would hide those of a conda
-environment.
+It loads this copy of hstat, and none of the packages beside it, which would hide the
+environment's. The job comes on the standard input, and its outcome goes to the standard output.
 """
 
 import importlib.util
+import json
 import sys
 from importlib import metadata
 from pathlib import Path
@@ -34,4 +35,6 @@ if __name__ == "__main__":
     assert spec and spec.loader
     sys.modules["hstat"] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(sys.modules["hstat"])
-    importlib.import_module("hstat.pipeline.worker").serve()
+    execution = importlib.import_module("hstat.pipeline.execution")
+    execution.start_worker()
+    print(json.dumps(execution.execute(**json.load(sys.stdin))))

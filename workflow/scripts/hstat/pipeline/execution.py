@@ -1,87 +1,128 @@
-"""One job, inside a worker: call its stage, then write its receipt."""
+"""One job, inside a worker. Its files keep temporary names until Snakemake's process takes them."""
 
+import gc
 import importlib
 import logging
+import os
 import platform
+import signal
 import sys
+import threading
 import time
+import traceback
 from collections.abc import Iterator
-from contextlib import contextmanager
-from datetime import datetime
+from contextlib import contextmanager, nullcontext, suppress
 from functools import lru_cache
+from multiprocessing import parent_process
 from pathlib import Path
 from typing import Any
 
 from hstat import storage
 from hstat.errors import HstatError
-from hstat.layout import RunFiles
+from hstat.layout import DatasetFiles, ResultFiles, RunFiles
+from hstat.models import catalog
 from hstat.pipeline.imports import library_versions
-from hstat.pipeline.orders import Order
-from hstat.pipeline.receipts import Receipt, folder_of, read_record, receipt_path, signature
-from hstat.pipeline.stage_table import layout_of, written_by
 
+LOG_HEADING = "hstat: "
+_THREAD_LIMITS = ("OMP_NUM", "OPENBLAS_NUM", "MKL_NUM", "VECLIB_MAXIMUM")
 _log = logging.getLogger(__name__)
-_TOP_PAIRS = 5
 
 
-def execute(order: Order, threads: int) -> None:
-    results_dir, key = Path(order.results_dir), tuple(order.key)
-    folder = folder_of(results_dir, key)
-    files = layout_of(order.stage, folder)
-    written = written_by(order.stage, folder, order.settings)
-    stage = importlib.import_module(f"hstat.stages.{order.stage}")
-    _log.info("%s started under %s, with up to %d threads", "/".join(key), sys.executable, threads)
-    started = time.perf_counter()
-    with _receipt_withdrawn(receipt_path(results_dir, key), folder, written), _capped(threads):
-        stage.run(folder if order.stage == "summary" else files, threads, **order.settings)
-        if order.source and signature(Path(order.source)) != order.source_signature:
-            raise HstatError(f"{order.source} changed during the run. Run the command again.")
-    names = [path.relative_to(folder).as_posix() for path in written]
-    receipt = Receipt(
-        token=order.token,
-        fingerprint=order.fingerprint,
-        made_from={name: _token_of(results_dir, name) for name in order.after},
-        files=names + (_pictures(written[0]) if order.stage in ("plots", "figures") else []),
-        finished=datetime.now().astimezone().isoformat(timespec="seconds"),
-        seconds=round(time.perf_counter() - started, 3),
-        threads=threads,
-        versions={
-            "python": platform.python_version(),
-            **library_versions(order.stage, order.settings.get("model_type")),
-        },
-        findings=_findings(order.stage, files),
-    )
-    storage.write_json(receipt, receipt_path(results_dir, key))
-    _log.info("finished in %.2f s", receipt["seconds"])
+def start_worker() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # compiled code would not heed KeyboardInterrupt
+    os.environ |= {f"{library}_THREADS": "1" for library in _THREAD_LIMITS}
+    logging.basicConfig(format="%(asctime)s %(message)s", level=logging.WARNING)
+    logging.getLogger("hstat").setLevel(logging.INFO)
+    logging.captureWarnings(True)
+    logging.raiseExceptions = False
+    if parent := parent_process():
+        # However Snakemake ends, `kill -9` included, the worker ends with it.
+        threading.Thread(target=lambda: (parent.join(), os._exit(1)), daemon=True).start()
+
+
+def execute(
+    job: str, stage: str, settings: dict[str, Any], results_dir: str, threads: int, log: str
+) -> dict[str, Any]:
+    """The files that the stage wrote, or an `error` in plain words."""
+    scope = job.split("/")[:-1]
+    files = (ResultFiles, DatasetFiles, RunFiles)[len(scope)](Path(results_dir, *scope))
+    try:
+        with _output_to(Path(log)):
+            print(f"{LOG_HEADING}{job} under {sys.executable}, {threads} threads", flush=True)
+            module = importlib.import_module(f"hstat.stages.{stage}")
+            started = time.perf_counter()
+            # An export is a new folder, which replaces nothing and is the user's from then on.
+            with nullcontext({}) if stage == "export" else storage.postponed() as partials:
+                with _capped(threads):
+                    module.run(files, threads, **settings)
+                written = [
+                    [str(path), str(partial), partial.stat().st_size, storage.sha256_of(partial)]
+                    for path, partial in partials.items()
+                ]
+            seconds = round(time.perf_counter() - started, 3)
+            _log.info("finished in %.2f s", seconds)
+    except Exception as error:
+        return {"error": _in_plain_words(error, log)}
+    versions = library_versions(stage, settings.get("model_type"))
+    versions = {"python": platform.python_version(), **versions}
+    return {"written": written, "seconds": seconds, "versions": versions}
+
+
+def check_models(models: list[list[Any]]) -> list[str]:
+    faults = []
+    for name, model_type, settings, task in models:
+        try:
+            if task == "auto" or model_type == "file":
+                catalog.check_settings(model_type, settings)
+            else:
+                catalog.check_for_task(model_type, settings, task)
+        except HstatError as error:
+            faults.append(f"In `models.{name}`: {error}")
+    return faults
+
+
+def warm_up() -> None:
+    """Import the libraries and compile the engine, while another worker prepares and fits."""
+    with suppress(Exception):  # a job that needs what failed will report it
+        importlib.import_module("hstat.compiling").warm_up()
+
+
+def _in_plain_words(error: Exception, log: str) -> str:
+    if isinstance(error, HstatError):
+        return str(error)
+    if isinstance(error, OSError):
+        where = f" ({error.filename2 or error.filename})" if error.filename else ""
+        reason = os.strerror(error.errno) if error.errno else error
+        return f"{reason}{where}. Check the free disk space, and that no program has the file open."
+    if isinstance(error, MemoryError):
+        return "It ran out of memory. Use fewer cores or a smaller model, or give it more."
+    return f"Unexpected {type(error).__name__}: {catalog.first_line(error)} (see {log})"
 
 
 @contextmanager
-def _receipt_withdrawn(path: Path, folder: Path, written: list[Path]) -> Iterator[None]:
-    """While a stage writes, its files are current for nobody.
-
-    If it fails before it has written any, they are as good as before, and the receipt returns.
-    """
-    earlier = read_record(path) or {}
-    watched = [*written, *(folder / name for name in earlier.get("files", ()))]
-    before = list(map(signature, watched))
-    aside = path.with_suffix(".withdrawn")
-    if earlier:
-        path.replace(aside)
+def _output_to(log: Path) -> Iterator[None]:
+    """By file descriptor, so that the log also gets what compiled libraries print."""
+    log.parent.mkdir(parents=True, exist_ok=True)
+    usual = {stream: os.dup(stream) for stream in (1, 2)}
     try:
+        with log.open("wb") as file:
+            for stream in usual:
+                os.dup2(file.fileno(), stream)
         yield
-    except Exception:
-        if earlier and list(map(signature, watched)) == before:
-            aside.replace(path)
+    except Exception as error:
+        logging.error(error if isinstance(error, HstatError) else traceback.format_exc())
         raise
     finally:
-        aside.unlink(missing_ok=True)
-        if list(map(signature, watched)) != before:
-            RunFiles(folder).manifest.unlink(missing_ok=True)
+        with suppress(OSError):
+            sys.stdout.flush()
+        for stream, copy in usual.items():
+            os.dup2(copy, stream)
+            os.close(copy)
 
 
 @contextmanager
 def _capped(threads: int) -> Iterator[None]:
-    """A library that is loaded later starts with one thread: the launcher sees to that."""
+    """A library that is loaded later starts with one thread: `start_worker` sees to that."""
     import pyarrow
 
     pyarrow.set_cpu_count(threads)
@@ -95,38 +136,5 @@ def _thread_pools(modules_loaded: int) -> Any:
     """Finding them takes longer than a small job, so look again only after an import."""
     from threadpoolctl import ThreadpoolController
 
+    gc.freeze()  # or every collection would walk through the libraries again
     return ThreadpoolController()
-
-
-def _token_of(results_dir: Path, name: str) -> str:
-    receipt = read_record(receipt_path(results_dir, tuple(name.split("/"))))
-    return receipt["token"] if receipt else "missing"
-
-
-def _pictures(figure_list: Path) -> list[str]:
-    import pandas as pd
-
-    listed = pd.read_parquet(figure_list, columns=["file", "data"]).to_numpy().ravel()
-    return sorted({name for name in listed if name.startswith("plots/")})
-
-
-def _findings(stage: str, files: Any) -> dict[str, Any]:
-    """What Snakemake's process needs of the tables. It does not load pandas."""
-    import pandas as pd
-
-    if stage == "preprocess":
-        from hstat.preparing.decisions import remarks
-
-        return {"remarks": remarks(pd.read_parquet(files.preparation))}
-    if stage == "overall":
-        return {"pairs": len(pd.read_parquet(files.pair_list, columns=["feature_1"]))}
-    if stage == "aggregate":
-        from hstat.presentation.text.account import is_interaction
-
-        metrics, top = pd.read_parquet(files.metrics), pd.read_parquet(files.pairs).head(_TOP_PAIRS)
-        return {
-            "top_pairs": top[is_interaction(top["share"])].to_dict("records"),
-            "metrics": dict(zip(metrics["metric"], metrics["value"], strict=True)),
-            "facts": storage.read_json(files.facts),
-        }
-    return {}

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cache
 from importlib import metadata
 from pathlib import Path
+from typing import Any
 
 PACKAGE = Path(__file__).parents[1]
 
@@ -16,16 +17,26 @@ _DISTRIBUTIONS = {
     "sklearn": ("scikit-learn",),
     "xgboost": ("xgboost", "xgboost-cpu"),
     "yaml": ("pyyaml",),
+    "docx": ("python-docx",),
     "PIL": ("pillow",),
 }
 _WITHOUT_EFFECT = {"filelock", "psutil", "threadpoolctl", "tqdm", *sys.stdlib_module_names}
-_MODEL_LIBRARIES = {"xgboost", "lightgbm", "skops"}
+_MODEL_LIBRARIES = {"catboost", "lightgbm", "skops", "xgboost"}
 
 
 @dataclass(frozen=True)
 class Uses:
     code: str  # a hash
     libraries: frozenset[str]
+
+
+@cache
+def describe(stage: str, model_type: str | None, environment: Path | None) -> dict[str, Any]:
+    """Under conda, the `environment` file stands for the libraries."""
+    libraries = library_versions(stage, model_type)
+    if environment:
+        libraries = {environment.name: _hash(environment).hex()}
+    return {"name": stage, "code": uses(stage).code, "libraries": libraries}
 
 
 @cache
@@ -50,7 +61,7 @@ def uses(stage: str) -> Uses:
 @cache
 def library_versions(stage: str, model_type: str | None) -> dict[str, str]:
     libraries = uses(stage).libraries
-    if stage == "train":  # whatever reads the model follows a new fit
+    if stage in ("candidate", "train"):  # whatever reads the model follows a new fit
         libraries |= _MODEL_LIBRARIES & ({model_type} if model_type != "file" else _MODEL_LIBRARIES)
     names = (name for library in libraries for name in _DISTRIBUTIONS.get(library, (library,)))
     return {name: version for name in sorted(names) if (version := _version(name))}

@@ -3,43 +3,62 @@
 import importlib.util
 import json
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterator
+from datetime import datetime
+from pathlib import Path
 from typing import Any
 
 from filelock import BaseFileLock, FileLock, Timeout
 
+from hstat import storage
 from hstat.config import Study
 from hstat.errors import HstatError
+from hstat.layout import DatasetFiles, ResultFiles, RunFiles
 from hstat.models.catalog import TRAINABLE
-from hstat.pipeline.jobs import Job
-from hstat.pipeline.orders import SCRATCH
-from hstat.storage import PARTIAL_PREFIX
+from hstat.pipeline.records import HIDDEN, Record, Records
 
 
-def claim(study: Study) -> BaseFileLock:
-    """Lock the folder. The system lifts this lock however the process ends, unlike Snakemake's."""
-    results_dir = study.results_dir
-    results_dir.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(results_dir / ".hstat-lock", thread_local=False)
+def overwritten_inputs(study: Study, sheet: Any) -> Iterator[str]:
+    """`sheet` is the config's `datasets`, which may name a file."""
+    written = {("", name) for name in ResultFiles.names()}
+    for run in study.runs:
+        written |= {(run.dataset, name) for name in DatasetFiles.names()}
+        names = set(RunFiles.names()) - {RunFiles(Path()).exports.name}
+        written |= {(f"{run.dataset}/{run.model}", name) for name in names}
+    results = {str(Path(scope, name)).casefold() for scope, name in written}
+    inputs = {one.get("path") for run in study.runs for one in (run.table, run.model_settings)}
+    root = study.results_dir.resolve()
+    for name in sorted(filter(None, [*inputs, isinstance(sheet, str) and sheet])):
+        path = Path(name).resolve()
+        inside = path.relative_to(root) if path.is_relative_to(root) else Path()
+        # Only logs are ever written to logs/, so a table may lie there.
+        places = (inside, *(folder for folder in inside.parents if folder.name != "logs"))
+        if any(str(place).casefold() in results for place in places):
+            yield (
+                f"{name} is an input, and also a result of this config. Rename it, or set another "
+                "`results_dir`."
+            )
+
+
+def lock(results_dir: Path) -> BaseFileLock:
+    """The system lifts this lock however the process ends, unlike Snakemake's."""
+    (results_dir / HIDDEN).mkdir(parents=True, exist_ok=True)
+    taken = FileLock(results_dir / HIDDEN / "lock", thread_local=False)
     try:
-        lock.acquire(blocking=False)
+        taken.acquire(blocking=False)
     except Timeout:
         raise HstatError(
             f"Another run is writing to {results_dir}. Wait for it to end, or set another "
             "`results_dir`."
         ) from None
-    scratch = results_dir / SCRATCH
-    if scratch.exists():  # the last session did not end in good order
-        remove_leftovers(study)
-        shutil.rmtree(scratch)
-    return lock
+    return taken
 
 
 def remove_leftovers(study: Study) -> None:
     """The half-written files of killed workers."""
-    leftovers = list(study.results_dir.glob(f"{PARTIAL_PREFIX}*"))
+    leftovers = list(study.results_dir.glob(f"{storage.PARTIAL_PREFIX}*"))
     for dataset in {run.dataset for run in study.runs}:
-        leftovers += (study.results_dir / dataset).rglob(f"{PARTIAL_PREFIX}*")
+        leftovers += (study.results_dir / dataset).rglob(f"{storage.PARTIAL_PREFIX}*")
     for path in leftovers:
         if path.is_dir():
             shutil.rmtree(path, ignore_errors=True)
@@ -47,13 +66,38 @@ def remove_leftovers(study: Study) -> None:
             path.unlink(missing_ok=True)
 
 
-def models_to_check(jobs: Iterable[Job], only_installed: bool) -> list[list[Any]]:
-    """Each model that is to be fitted, once. One that has been fitted has passed already."""
+def models_to_check(study: Study, only_installed: bool) -> list[list[Any]]:
     models = {}
-    for run in (job.run for job in jobs if job.stage == "train" and job.run):
+    for run in study.runs:
         kind = TRAINABLE.get(run.model_type)
         if only_installed and kind and not importlib.util.find_spec(kind.module.split(".")[0]):
             continue
         model = [run.model_type, run.model_settings, run.table["task"]]
         models[json.dumps(model)] = [run.model.partition("__")[0], *model]
     return list(models.values())
+
+
+def migrate(records: Records, scope: str) -> None:
+    """Format 1 listed a job's files without their hashes. Those written by then are hstat's."""
+    folder = records.results_dir / scope
+    if not (folder / ".receipts").is_dir():
+        return
+    for path in (folder / ".receipts").glob("*.json"):
+        receipt = storage.read_json(path)
+        if "finished" in receipt:
+            names = {*receipt["files"], f"logs/{path.stem}.log"}
+            until = datetime.fromisoformat(receipt["finished"]).timestamp() + 2
+            files = {name: _identity(folder / name, until) for name in names}
+            inputs = dict.fromkeys(receipt["made_from"], "")
+            records.put(f"{scope}/{path.stem}".lstrip("/"), Record({}, inputs, files, date=0))
+        path.unlink()
+    if (manifest := RunFiles(folder).manifest).is_file() and "/" in scope:
+        files = {manifest.name: _identity(manifest, until=float("inf"))}
+        records.put(f"{scope}/manifest", Record({}, {f"{scope}/aggregate": ""}, files, date=0))
+    if not any((folder / ".receipts").iterdir()):
+        (folder / ".receipts").rmdir()
+
+
+def _identity(path: Path, until: float) -> tuple[int, str]:
+    is_own = path.is_file() and path.stat().st_mtime <= until
+    return (path.stat().st_size, storage.sha256_of(path)) if is_own else (-1, "")

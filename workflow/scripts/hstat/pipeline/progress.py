@@ -6,8 +6,11 @@ import threading
 import time
 from typing import Any
 
+from snakemake.logging import logger
 from snakemake_interface_logger_plugins.common import LogEvent
 from tqdm import tqdm
+
+from hstat.pipeline.invocation import Invocation
 
 # Failed jobs are reported once, at the end.
 _SAID_AT_THE_END = (
@@ -15,6 +18,9 @@ _SAID_AT_THE_END = (
     "Exiting because a job execution failed",
     "At least one job did not complete",
     "were not present when the DAG was created",
+    "Restored previous version",
+    "no backup found",
+    "--keep-incomplete mode",
 )
 _PREAMBLE = ("Assuming ", "Building DAG", "Using shell", "Group jobs", "Conda environments: ")
 _SECONDS_A_LINE = 30
@@ -23,13 +29,20 @@ _SECONDS_A_LINE = 30
 class Progress(logging.Filter):
     """Filters the messages for the terminal, and follows them."""
 
-    def __init__(self) -> None:
+    def __init__(self, invocation: Invocation) -> None:
         super().__init__()
+        self.has_started = False
+        self.errors: dict[str, str] = {}  # what an executor said of a job, by the job's log
         self._bar: Any = None
-        self._started = False
         self._running: dict[int, str] = {}
         self._last_line = time.monotonic()
         self._closed = threading.Event()
+        logger.addFilter(self._follow)
+        if invocation.is_main_process and invocation.has_plain_terminal:
+            logging.raiseExceptions = False  # or a full disk gives a traceback for each log line
+            for handler in logger.handlers:
+                if not isinstance(handler, logging.FileHandler):
+                    handler.addFilter(self)
 
     def filter(self, record: Any) -> bool:
         event = getattr(record, "event", None)
@@ -50,14 +63,20 @@ class Progress(logging.Filter):
         if self._bar is not None:
             self._bar.close()
 
+    def _follow(self, record: Any) -> bool:
+        event = getattr(record, "event", None)
+        self.has_started |= event == LogEvent.RUN_INFO
+        if event == LogEvent.JOB_ERROR and record.rule_msg and record.log:
+            self.errors[record.log[0].partition(" (")[0]] = record.rule_msg.strip().splitlines()[0]
+        return True
+
     def _is_worth_saying(self, record: logging.LogRecord) -> bool:
         text = str(record.msg)
         if record.levelno <= logging.INFO:
-            return not self._started and not text.startswith(_PREAMBLE)
+            return not self.has_started and not text.startswith(_PREAMBLE)
         return not any(words in text for words in _SAID_AT_THE_END)
 
     def _start(self, total: int) -> None:
-        self._started = True
         print(f"Running {total} jobs. Add --verbose to see each.", file=sys.stderr)
         layout = "{percentage:3.0f}% |{bar:20}| {n}/{total} jobs, {elapsed}{postfix}"
         self._bar = tqdm(total=total, leave=False, disable=None, bar_format=layout)

@@ -1,173 +1,241 @@
-"""One invocation of Snakemake, from reading the config to the last words on the terminal.
-
-Snakemake is shown only the jobs that are due, so finished runs cost it nothing.
-"""
+"""One call of Snakemake: the config's runs, each job's stamp, and each job's launch."""
 
 import atexit
-import shutil
+import os
+import signal
 import sys
-import uuid
+import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from hstat.config import Study, resolve, results_dir_of
+from hstat import storage
+from hstat.config import Run, Study, resolve, results_dir_of
 from hstat.config.faults import refuse
 from hstat.errors import HstatError
-from hstat.pipeline import digest, preflight
-from hstat.pipeline.dispatch import Dispatcher
-from hstat.pipeline.host import Host
-from hstat.pipeline.jobs import Job
-from hstat.pipeline.launcher import WorkerEnded
-from hstat.pipeline.orders import SCRATCH, Order, mark
-from hstat.pipeline.outcome import Outcome
-from hstat.pipeline.plan import Plan
+from hstat.pipeline import execution, preflight, resources
+from hstat.pipeline.ending import Ending
+from hstat.pipeline.invocation import Invocation
 from hstat.pipeline.progress import Progress
-from hstat.pipeline.receipts import receipt_path
-from hstat.pipeline.resources import Shares
-from hstat.pipeline.stage_table import TARGETS
+from hstat.pipeline.publishing import publish
+from hstat.pipeline.records import HIDDEN, Records, scope_of
+from hstat.pipeline.stamps import Job, Stamps
+from hstat.pipeline.workers import Workers
 
 
-def open_session(workflow: Any, config: dict[str, Any], example: Path, environment: Path) -> Any:
-    host = Host(workflow)
-    with _plain_exit():
-        content = host.read_config(config, example)
-        if not host.is_main_process:
-            return Dispatcher(host, results_dir_of(content))
-        return Session(host, resolve(content), environment if host.uses_conda else None)
+class JobFailed(Exception):
+    pass
 
 
-class Session(Dispatcher):
-    def __init__(self, host: Host, study: Study, environment: Path | None) -> None:
-        super().__init__(host, study.results_dir)
-        self.tables = list(dict.fromkeys(run.table["path"] for run in study.runs))
-        self._study = study
-        self._environment = environment
-        self._target: str | None = None
-        self._is_planned = self._has_failed = self._is_interrupted = False
-        self._progress = Progress()
-        host.filter_terminal(self._progress)
-        host.on_interrupt(self._interrupt)
+class Session:
+    def __init__(self, workflow: Any, config: dict[str, Any], example: Path) -> None:
+        self.invocation = Invocation(workflow)
+        with _plain_exit():
+            self.study = self._study(self.invocation.config(config, example))
+        self.runs = {f"{run.dataset}/{run.model}": run for run in self.study.runs}
+        self._first_runs = {run.dataset: run for run in reversed(self.study.runs)}
+        self.records = Records(self.study.results_dir)
+        self._stamps = Stamps(self.records)
+        self._workers = Workers()
+        self._progress = Progress(self.invocation)
+        self._ending = Ending(self.runs, self.records, self._stamps)
+        self._stamp_files: dict[str, list[Path]] = {}
+        self._busy: dict[str, float] = {}  # the effort of each dataset or run with work to do
+        self._guard = threading.Lock()
+        self._has_checked_models = False
+
+    def run_of(self, wildcards: Any) -> Run:
+        """For a dataset's own jobs, its first run."""
+        if "model" not in wildcards.keys():  # noqa: SIM118
+            return self._first_runs[wildcards.dataset]
+        name = f"{wildcards.dataset}/{wildcards.model}"
+        if name not in self.runs:
+            raise SystemExit(f"{self.study.results_dir / name} is no run of this config.")
+        return self.runs[name]
+
+    def threads(self, run: Run, side_by_side: int) -> int:
+        return resources.threads(run, self.invocation.cores, self._effort(), side_by_side)
+
+    def job(self, log: str, stage: dict[str, Any], settings: dict[str, Any]) -> Job:
+        """A job has the name of its log, less logs/."""
+        *scope, _, file = Path(log).relative_to(self.study.results_dir).parts
+        return Job("/".join([*scope, file.removesuffix(".log")]), stage, settings)
+
+    def stamp(self, job: Job, outputs: Iterator[str], log: str) -> list[Path]:
+        if not self.invocation.is_main_process:
+            return []
+        if job.name not in self._stamp_files:
+            with _plain_exit(), self._guard:
+                self._stamp_files[job.name] = self._renewed_stamp(job, outputs, Path(log))
+        return self._stamp_files[job.name]
+
+    def launch(
+        self, job: Job, inputs: list[str], threads: int, log: str, conda_env: str | None
+    ) -> None:
+        self._ending.clear_error(job.name)
+        try:
+            stamp = self._stamps.of(job)
+            outcome = self._workers.execute(
+                conda_env,
+                job=job.name,
+                stage=job.stage["name"],
+                settings=job.settings,
+                results_dir=str(self.study.results_dir),
+                threads=threads,
+                log=log,
+            )
+            if "error" in outcome:
+                raise HstatError(outcome["error"])
+            if self._stamps.of(job)["source"] != stamp["source"]:
+                raise HstatError(f"{job.source} changed during the run. Run the command again.")
+            with self._guard:
+                if not self.invocation.runs_jobs_itself:
+                    self.records.forget()
+                publish(self.records, self.runs, job, stamp, inputs, threads, **outcome)
+        except (HstatError, OSError) as error:
+            self._ending.note_error(job.name, str(error))
+            raise JobFailed(str(error)) from None
+
+    def on_success(self) -> None:
+        self._workers.stop()
+        for thread in threading.enumerate():
+            # The scheduler's wake-up calls would hold up the exit for a second.
+            if isinstance(thread, threading.Timer) and not self.invocation.is_module:
+                thread.cancel()
+
+    def on_error(self) -> None:
+        """Snakemake skips a job if any of its inputs failed, and the summary needs every run."""
+        self._ending.has_failed = True
+        if not self._ending.is_interrupted:
+            for log, error in self._progress.errors.items():
+                if Path(log).is_relative_to(self.study.results_dir):
+                    self._ending.note_error_of_executor(self.job(log, {}, {}).name, log, error)
+            for job, inputs, log in self._ending.summaries_of_what_finished():
+                with suppress(JobFailed):
+                    self.launch(job, inputs, 1, log, None)
+        self.on_success()
+
+    def _study(self, content: dict[str, Any]) -> Study:
+        if not self.invocation.is_main_process:
+            # Edits to the config do not reach the jobs that are waiting in a cluster's queue.
+            results_dir = results_dir_of(content)
+            runs = storage.read_json(results_dir / HIDDEN / "runs.json")
+            return Study(results_dir, [Run(**run) for run in runs])
+        study = resolve(content)
+        refuse(preflight.overwritten_inputs(study, content.get("datasets")))
+        return study
+
+    def _renewed_stamp(self, job: Job, outputs: Iterator[str], log: Path) -> list[Path]:
+        invocation, records = self.invocation, self.records
+        writes = self._writes
+        if not invocation.runs_jobs_itself and self._progress.has_started:
+            records.forget()  # after a checkpoint
+        stamp = self._stamps.of(job)
+        change = self._stamps.change(job.name, stamp)
+        record = records.get(job.name)
+        # Snakemake knows no rule that draws a single picture.
+        if record and any(
+            records.folder(job.name).absolute() / n in self._forced for n in record.files
+        ):
+            change = change or "it is forced"
+        self._ending.expect(job, stamp, change)
+        if not change:
+            return [self._stamps.write(job.name, stamp, None)]
+        paths = [path for path in map(Path, outputs) if path.exists()]
+        if writes:
+            self._ending.clear_error(job.name)
+            for path in paths + _unless_own_log(log):
+                records.keep(job.name, path)
+        if "model_settings" in job.settings and (invocation.executes or invocation.is_dry):
+            self._check_models()
+        if run := self.runs.get(scope_of(job.name)):
+            self._busy[scope_of(job.name)] = resources.effort(run)
+        if invocation.is_dry and record and not invocation.is_silent:
+            print(f"{job.name} is due: {change}.", file=sys.stderr)
+        if not (invocation.executes or record or log.parent.parent.exists()):
+            return []  # a mere look at a new config writes nothing
+        stamp_file = self._stamps.write(job.name, stamp, change)
+        # A date in the future, from another machine's clock, would hide the stamp's.
+        if paths and min(path.stat().st_mtime for path in paths) >= stamp_file.stat().st_mtime:
+            os.utime(paths[0], (time.time() - 3,) * 2)
+        return [stamp_file]
 
     @cached_property
-    def plan(self) -> Plan:
-        if self.host.executes:
-            with _plain_exit():
-                self._lock = preflight.claim(self._study)
-            self.host.tune_for_short_jobs()
-            atexit.register(self._close)
-        return Plan(self._study, self._environment, self.host.is_forced)
+    def _forced(self) -> set[Path]:
+        return self.invocation.forced_files
 
-    def target(self, name: str) -> list[str]:
-        """The inputs of a target's rule. Of several targets, the widest decides the summary."""
-        last = self.plan.last_jobs(name)
-        named = (target for target in reversed(TARGETS) if self.host.is_target(target))
-        self._target = self._target or next(named, name)
-        summary = self.plan.summary(self._target)
-        marks = self.request([*last, summary])
-        self._is_planned = True
-        # Snakemake would run a rule without inputs, and not say "Nothing to be done".
-        return marks or [receipt_path(self.results_dir, summary.key).as_posix()]
-
-    def request(self, last: list[Job], is_all: bool = True) -> list[str]:
-        """Issue the orders that these jobs need. `is_all` says that no more will be requested."""
-        jobs = [job for job in self.plan.due(last) if job.key not in self.orders]
-        busy = {job.key[:2]: job.run for job in jobs if job.run and len(job.key) == 3}
-        self._shares = Shares(busy.values() if is_all else self._study.runs, self.host.cores)
-        with _plain_exit():
-            self._prepare_workers(jobs, len(busy))
-            for job in jobs:
-                self._issue(job)
-        return [mark(self.results_dir, job.key) for job in self._due_among(last)]
-
-    def awaits_pair_count(self, wildcards: Any) -> bool:
-        return self.plan.runs[wildcards.dataset, wildcards.model].awaits_pair_count
-
-    def split_into_pairs(self, wildcards: Any) -> None:
-        jobs = self.plan.runs[wildcards.dataset, wildcards.model]
-        self.plan.count_pairs(jobs)
-        for job in [*jobs.by_stage["pd2d"], jobs["aggregate"]]:
-            self._issue(job)
-
-    def summarise_despite_failures(self) -> None:
-        """Snakemake skips a job if any of its inputs failed, and the summary needs every run."""
-        self._has_failed = True
-        failures = Outcome(self.plan, self.orders, self.errors).failures()
-        if failures and self._target and not self._is_interrupted:
-            order = self._order_for(self.plan.summary(self._target, failures))
-            self.orders["summary",] = order
-            if error := self.launcher().run(order, 1):
-                self.errors["summary",] = error
-
-    def _due_among(self, jobs: list[Job]) -> list[Job]:
-        return [job for job in jobs if self.plan.is_due(job)]
-
-    def _prepare_workers(self, jobs: list[Job], runs: int) -> None:
-        """Check the models' settings in one worker, while others warm up."""
-        if self.host.executes and self.host.cores and not self.host.uses_conda and runs:
-            self.launcher().warm_up(list(dict.fromkeys(job.stage for job in jobs)), runs)
-        models = preflight.models_to_check(jobs, only_installed=self.host.uses_conda)
-        if models and not self.host.only_describes:
-            refuse(self.launcher().check_models(models))
-
-    def _issue(self, job: Job) -> None:
-        self.orders[job.key] = order = self._order_for(job)
-        self.host.force([mark(self.results_dir, job.key)])
-        if self.host.executes:
-            order.write()
-
-    def _order_for(self, job: Job) -> Order:
-        shares, fingerprints = self._shares, self.plan.fingerprints
-        return Order(
-            stage=job.stage,
-            key=list(job.key),
-            results_dir=str(self.results_dir),
-            settings=job.settings,
-            token=uuid.uuid4().hex,
-            fingerprint=fingerprints.of(job),
-            after=["/".join(earlier.key) for earlier in job.after],
-            waits_for=[mark(self.results_dir, one.key) for one in self._due_among(job.after)],
-            source=job.source,
-            source_signature=fingerprints.source(job.source)["signature"] if job.source else None,
-            threads=shares.threads(job),
-            megabytes=shares.megabytes(job.run) if job.run else len(job.after),
-            effort=shares.effort(job.run) if job.run else len(job.after),
-            grouped=len(job.key) == 3 and job.run is not None and shares.is_small(job.run),
+    @cached_property
+    def _writes(self) -> bool:
+        """Whether this call changes results. If so, take the folder, once."""
+        invocation, results_dir = self.invocation, self.study.results_dir
+        if invocation.is_dry or not (invocation.executes or invocation.deletes):
+            return False
+        self._lock = preflight.lock(results_dir)
+        for scope in ("", *self._first_runs, *self.runs):
+            preflight.migrate(self.records, scope)
+        settings = results_dir / HIDDEN / "runs.json"
+        if settings.exists():  # the last call did not end in good order
+            preflight.remove_leftovers(self.study)
+        storage.write_json(
+            [] if invocation.runs_jobs_itself else list(map(vars, self.study.runs)), settings
         )
+        atexit.register(self._close, settings)
+        if threading.current_thread() is threading.main_thread():
+            signal.signal(signal.SIGINT, self._interrupt)
+        return True
 
-    def _interrupt(self) -> None:
-        self._is_interrupted = True
-        self.stop_workers()
+    def _check_models(self) -> None:
+        """Ask the libraries about the models' settings in one worker, while others warm up."""
+        invocation = self.invocation
+        if self._has_checked_models or invocation.touches:
+            return
+        self._has_checked_models = True
+        if invocation.executes and invocation.runs_jobs_itself and not invocation.uses_conda:
+            self._workers.warm_up(min((invocation.cores or 1) - 1, len(self.runs)))
+        models = preflight.models_to_check(self.study, only_installed=invocation.uses_conda)
+        if faults := self._workers.call(execution.check_models, is_first=True, models=models):
+            self._workers.stop()
+            refuse(faults)
 
-    def _close(self) -> None:
-        self.stop_workers()
+    def _effort(self) -> float:
+        """Of the runs with work to do. Where none is due for itself, any of them may be."""
+        return sum(self._busy.values()) or self._effort_of_all
+
+    @cached_property
+    def _effort_of_all(self) -> float:
+        return sum(map(resources.effort, self.study.runs))
+
+    def _interrupt(self, *_: Any) -> None:
+        """Snakemake itself would wait for running jobs to finish."""
+        self._ending.is_interrupted = True
+        self._workers.stop()
+        raise KeyboardInterrupt
+
+    def _close(self, settings: Path) -> None:
+        self._workers.stop()
         self._progress.close()
-        outcome = Outcome(self.plan, self.orders, self.errors)
-        words = self._last_words(outcome)
+        if not self.invocation.runs_jobs_itself:
+            self.records.forget()
+        if self.invocation.touches:
+            self._ending.accept_touched()
+        words = self._ending.tidy_and_tell(is_deletion=self.invocation.deletes)
         with suppress(OSError):  # on a full disk, the failure itself has been reported
-            if outdated := outcome.tidy():
-                words.insert(0, digest.outdated_text(outdated))
-            self.plan.fingerprints.remember_sources()
-            if self.errors or self._has_failed:
-                preflight.remove_leftovers(self._study)
-        shutil.rmtree(self.results_dir / SCRATCH, ignore_errors=True)
+            if self._ending.has_failed:
+                preflight.remove_leftovers(self.study)
+            settings.unlink()
         self._lock.release()
-        if words and not self.host.is_quiet:
+        if words and not self.invocation.is_silent:
             print("\n" + "\n\n".join(words), file=sys.stderr)
 
-    def _last_words(self, outcome: Outcome) -> list[str]:
-        if self._is_interrupted:
-            return ["Interrupted. The same command goes on from here."]
-        words = []
-        if self._target and self._is_planned and (findings := outcome.findings(self._target)):
-            words.append(digest.findings_text(findings, self.results_dir, self._target))
-        if (self.errors or self._has_failed) and (failures := outcome.failures()):
-            words.append(digest.failures_text(failures, len(self.plan.runs), self.results_dir))
-        if error := outcome.error_of(("summary",)):
-            words.append(f"The summary could not be written. {error}")
-        return words
+
+def _unless_own_log(log: Path) -> list[Path]:
+    """Snakemake removes a job's log before it starts."""
+    with suppress(OSError), log.open("rb") as file:
+        return [] if file.readline().startswith(execution.LOG_HEADING.encode()) else [log]
+    return []
 
 
 @contextmanager
@@ -175,7 +243,7 @@ def _plain_exit() -> Iterator[None]:
     """Snakemake would wrap an exception's message in a traceback."""
     try:
         yield
-    except (HstatError, WorkerEnded) as error:
+    except HstatError as error:
         raise SystemExit(str(error)) from None
     except OSError as error:
         raise SystemExit(f"The results cannot be written: {error}") from None

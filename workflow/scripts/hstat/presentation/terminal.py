@@ -1,15 +1,19 @@
-"""What a run says on the terminal when it ends."""
+"""summary.txt, which the command prints when it ends."""
 
 import unicodedata
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
+
+import pandas as pd
 
 from hstat.errors import listed
 from hstat.layout import RunFiles
+from hstat.preparing.decisions import remarks
+from hstat.presentation.text.account import is_interaction
+from hstat.storage import read_json
 
+_TOP_PAIRS = 5
 _MOST_IN_FULL = 4
 _MOST_LINES = 20
 _LONGEST_NAME = 40
@@ -35,34 +39,24 @@ class Finding:
     facts: dict[str, Any]
 
 
-def findings_text(findings: list[Finding], results_dir: Path, target: str) -> str:
+def finding_of(name: str, files: RunFiles) -> Finding:
+    metrics, top = pd.read_parquet(files.metrics), pd.read_parquet(files.pairs).head(_TOP_PAIRS)
+    return Finding(
+        name,
+        remarks(pd.read_parquet(files.dataset.preparation)),
+        top[is_interaction(top["share"])].to_dict("records"),
+        dict(zip(metrics["metric"], metrics["value"], strict=True)),
+        read_json(files.facts),
+    )
+
+
+def findings_text(findings: list[Finding]) -> str:
     if len(findings) <= _MOST_IN_FULL:
         blocks = ["\n".join(_in_full(finding)) for finding in findings]
     else:
         blocks = ["\n".join(_in_brief(findings))]
     blocks.append("\n".join(_notes(findings)))
-    blocks.append("\n".join(_whereabouts(findings, results_dir, target)))
     return "\n\n".join(block for block in blocks if block)
-
-
-def failures_text(errors: dict[tuple[str, str], str], runs: int, results_dir: Path) -> str:
-    """One message a cause, however many runs it stopped."""
-    by_error = defaultdict(list)
-    for (dataset, model), error in errors.items():
-        by_error[error].append(f"{dataset}/{model}")
-    lines = [f"  {listed(names, 3)}: {error}" for error, names in by_error.items()]
-    heading = "The run failed." if runs == 1 else f"{len(errors)} of {runs} runs failed."
-    lines = [heading, *_shortened(lines, "runs.parquet lists them all")]
-    if any(RunFiles(results_dir.joinpath(*name)).pairs.exists() for name in errors):
-        lines.append("A failed run keeps its earlier files, which may show other settings or data.")
-    return "\n".join(lines)
-
-
-def outdated_text(runs: int) -> str:
-    return (
-        f"Removed results of {runs} run{'s' * (runs > 1)} that showed earlier settings or "
-        "numbers and are not part of this target. `all` or `figures` makes them anew."
-    )
 
 
 def _in_full(finding: Finding) -> Iterator[str]:
@@ -104,21 +98,6 @@ def _notes(findings: list[Finding]) -> Iterator[str]:
         names = [finding.name for finding in findings if note in finding.facts["notes"]]
         if names:
             yield text if len(names) == len(findings) else f"{listed(names, 3)}: {text}"
-
-
-def _whereabouts(findings: list[Finding], results_dir: Path, target: str) -> Iterator[str]:
-    only = findings[0] if len(findings) == 1 else None
-    folder = results_dir / (only.name if only else "DATASET/MODEL")
-    if target == "tables":
-        yield f"Tables: {folder / 'pairs.parquet'} and the files beside it"
-    else:
-        yield f"Report: {folder / 'report.html'}"
-        yield f"Workbook: {folder / 'workbook.xlsx'}, beside the figures and the tables"
-    if target == "export":
-        yield f"Exports: {folder / 'exports'}"
-    summary = results_dir / ("summary.parquet" if target == "tables" else "index.html")
-    if not only and summary.exists():
-        yield f"All runs compared: {summary}"
 
 
 def _scores(finding: Finding) -> str:

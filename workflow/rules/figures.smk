@@ -1,0 +1,106 @@
+# The figures. Which are drawn depends on the data, so a rule's output is their list.
+
+
+RESULTS_TO_SHOW = [*PREPARED, *TABLES, RUN.pd1d, each_batch(RUN.surfaces)]
+
+
+def list_with_picture(wildcards):
+    (picture,) = filled([RUN.plots / "{picture}"], wildcards)
+    is_further = str(session.records.writer_of(Path(picture))).endswith("/figures")
+    return filled([RUN.more_figure_list if is_further else RUN.figure_list], wildcards)
+
+
+def caption(wildcards, input):
+    """Users' names in it must stay text in the HTML of `--report`."""
+    import html
+
+    import pandas
+
+    listed = (
+        pandas.read_parquet(input[0]) if Path(input[0]).exists() else {"file": [], "caption": []}
+    )
+    captions = dict(zip(listed["file"], listed["caption"]))
+    return html.escape(" ".join(captions.get(f"plots/{wildcards.picture}", "").split()))
+
+
+def for_snakemakes_report(wildcards):
+    """Under `--report`, the pages and pictures that have been made."""
+    for name in session.runs if session.invocation.reports else ():
+        for job in ("report", "workbook", "plots", "figures"):
+            record = session.records.get(f"{name}/{job}")
+            for file in record.files if record else ():
+                path = str(RESULTS.folder / name / file)
+                if file.endswith(".png"):
+                    yield path
+                elif job in ("report", "workbook"):
+                    yield report(path, None, *name.split("/"), labels={"item": job})
+
+
+rule plots:
+    """The main figures."""
+    input:
+        RESULTS_TO_SHOW,
+        stamp("plots"),
+    output:
+        update(RUN.figure_list),
+    log:
+        RUN.logs / "plots.log",
+    priority: 6
+    group:
+        small_runs
+    conda:
+        ENVIRONMENT
+    threads: cores()
+    resources:
+        **needs(copies=2, minutes=0.01),
+    params:
+        stage=stage("plots"),
+        settings=settings("top_k_pairs", "language", "figure_formats"),
+    run:
+        launch(input, params, log, threads, conda_env)
+
+
+rule more_figures:
+    """ICE and ALE for every feature, and every top pair in detail."""
+    input:
+        RESULTS_TO_SHOW,
+        [RUN.model, RUN.encoding, RUN.training, RUN.grid],
+        stamp("more_figures"),
+    output:
+        update(RUN.more_figure_list),
+    log:
+        RUN.logs / "figures.log",
+    priority: 6
+    group:
+        small_runs
+    conda:
+        ENVIRONMENT
+    threads: cores()
+    resources:
+        **needs(copies=4, minutes=1),
+    params:
+        stage=stage("figures"),
+        settings=settings(
+            *OUTPUT, "top_k_pairs", "language", "figure_formats", "ice_rows", "random_state"
+        ),
+    run:
+        launch(input, params, log, threads, conda_env)
+
+
+rule picture:
+    """Lets a picture be a target, another rule's input, and an item of `--report`."""
+    input:
+        list_with_picture,
+    output:
+        report(
+            RUN.plots / "{picture}",
+            caption="../report/picture.rst",
+            category="{dataset}",
+            subcategory="{model}",
+            labels={"item": "{picture}"},
+        ),
+    wildcard_constraints:
+        picture=r".+\.(png|pdf|svg)",
+    localrule: True
+    params:
+        caption=caption,

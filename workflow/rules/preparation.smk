@@ -1,0 +1,37 @@
+# From the user's file to the table that is analysed.
+
+
+def table(wildcards):
+    """The stamp has its hash, so its date is ignored. A missing one fails its dataset alone."""
+    path = run_of(wildcards).table["path"]
+    if session.invocation.is_made_by_a_rule(path):
+        return path
+    return ancient(path) if Path(path).is_file() and not re.search("[{}]", path) else []
+
+
+rule preprocess:
+    """Read the table, and choose its rows and features."""
+    input:
+        table,
+        stamp("preprocess"),
+    output:
+        update(DATASET.raw),
+        update(DATASET.processed),
+        update(DATASET.preparation),
+        update(DATASET.facts),
+    log:
+        DATASET.logs / "preprocess.log",
+    conda:
+        ENVIRONMENT
+    threads: cores()
+    resources:
+        **needs(copies=8, minutes=0.02),
+    params:
+        stage=stage("preprocess"),
+        settings=settings(
+            *("path", "target_column", "feature_cols", "exclude_cols", "categorical_cols"),
+            *("weight_column", "task", "encode_categorical", "missing", "missing_values"),
+            *("sheet", "encoding", "separator", "decimal", "header_row", "column_names"),
+        ),
+    run:
+        launch(input, params, log, threads, conda_env)
