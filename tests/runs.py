@@ -3,6 +3,7 @@
 import inspect
 from pathlib import Path
 
+from hstat.config.schema import Analysis, Dataset, Report
 from hstat.layout import RunFiles
 from hstat.stages import (
     aggregate,
@@ -60,7 +61,10 @@ def finished_run(folder, frame, target, **settings):
     if not isinstance(frame, str | Path):
         path = folder / "table.parquet"
         frame.to_parquet(path)
-    settings = STANDARD | {"path": str(path), "target_column": target} | settings
+    defaults = (
+        dict(Dataset(path=str(path), target_column=target)) | dict(Analysis()) | dict(Report())
+    )
+    settings = defaults | STANDARD | settings
     files = RunFiles(folder / "results" / "data" / "model")
 
     def call(stage, files=files, **further):

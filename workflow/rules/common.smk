@@ -55,7 +55,8 @@ def stage(name):
 
 
 def settings(*keys, **derived):
-    """The stage's keywords: keys of the config or wildcards, and functions of the wildcards."""
+    """The stage's keywords: config keys or wildcards between spaces, and derived values."""
+    keys = " ".join(keys).split()
 
     def values(wildcards):
         given = {key: int(text) if text.isdecimal() else text for key, text in wildcards.items()}

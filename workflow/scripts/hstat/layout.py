@@ -103,6 +103,9 @@ class RunFiles(_Folder):
     def dataset(self) -> DatasetFiles:
         return DatasetFiles(self.folder.parent)
 
+    def candidate(self, name: str) -> Path:
+        return self.folder / "candidates" / f"{name}.parquet"
+
     def surfaces(self, batch: int | str, batches: int | str) -> Path:
         """Batches count from 1."""
         return self.surfaces_folder / f"{batch}-of-{batches}.parquet"
