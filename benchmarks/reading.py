@@ -24,8 +24,8 @@ import pyarrow.csv
 import pyarrow.parquet
 
 from hstat.layout import DatasetFiles
+from hstat.preparing.choices import Choices
 from hstat.preparing.dataset import prepare
-from hstat.preparing.roles import Choices
 from hstat.reading import read_table
 from hstat.stages import preprocess
 

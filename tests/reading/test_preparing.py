@@ -40,7 +40,9 @@ def test_preparation_equals_the_classic_recipe(tmp_path_factory, seed):
     complete = encoded.dropna().astype(float)
     constant = [name for name in complete if complete[name].nunique() == 1]
 
-    result = preprocessed(tmp_path_factory.mktemp("classic"), table, categorical_cols=["code"])
+    result = preprocessed(
+        tmp_path_factory.mktemp("classic"), table, categorical_cols=["code"], missing="drop"
+    )
 
     assert_same(pd.get_dummies(result.table).astype(float), complete.drop(columns=constant))
     assert sorted(result.noted("constant").index) == sorted(constant)
@@ -61,7 +63,7 @@ def test_feature_cols_sets_the_order_and_overrules_guesses(tmp_path):
 
 def test_booleans_are_numbers_as_features_and_classes_as_the_target(tmp_path):
     table = clean_table().assign(flag=["TRUE", "false", ""] * 10, y=[True] * 15 + [False] * 15)
-    result = preprocessed(tmp_path, table)
+    result = preprocessed(tmp_path, table, missing="drop")
     assert result.table["flag"].tolist() == [1.0, 0.0] * 10
     assert result.table["y"].dtype == bool
 
@@ -70,9 +72,7 @@ def test_booleans_are_numbers_as_features_and_classes_as_the_target(tmp_path):
     ("values", "reason"),
     [
         ({"instant": np.arange(1, 61)}, "identifier"),
-        ({"day": np.arange(45_000, 45_060)}, "identifier"),
-        ({"patient_id": np.arange(60) // 2 * 7 + 1000}, "identifier"),
-        ({"样品编号": np.arange(60) * 3 + 500}, "identifier"),
+        ({"样品编号": np.random.default_rng(0).permutation(60) + 500}, "identifier"),
         ({"name": [f"S-{n}" for n in range(60)]}, "identifier"),
         ({"card": [f"11010119900101{n:03}{'X' if n % 9 else 1}" for n in range(60)]}, "identifier"),
         ({"story": [f"seen on visit {n} by the nurse" for n in range(60)]}, "free text"),
@@ -81,7 +81,6 @@ def test_booleans_are_numbers_as_features_and_classes_as_the_target(tmp_path):
         ({"when": ["2024-01-31", "2024-02-01 10:30:00"] * 30}, "date or time"),
         ({"when": ["31.01.2024", "1/2/24", "3 Feb 2024", "2024年2月4日"] * 15}, "date or time"),
         ({"when": ["18.00.00", "19:30"] * 30}, "date or time"),
-        ({"start date": [20240131, 20240201] * 30}, "date or time"),
         ({"blank": ["", "NA"] * 30}, "empty"),
     ],
 )
@@ -92,8 +91,28 @@ def test_a_column_that_is_no_feature_is_left_out_with_a_remark(tmp_path, values,
 
 
 @pytest.mark.parametrize(
+    ("values", "reason"),
+    [
+        ({"patient_id": np.arange(60) // 2 * 7 + 1000}, "identifier"),
+        ({"样品编号": np.arange(60) * 3 + 500}, "identifier"),
+        ({"start date": [20240131, 20240201] * 30}, "date or time"),
+    ],
+)
+def test_numbers_that_only_their_name_speaks_against_need_the_config(tmp_path, values, reason):
+    (name,), table = values, clean_table(60).assign(**values)
+    with pytest.raises(HstatError, match=f"'{name}' is named like.*exclude_cols.*feature_cols"):
+        preprocessed(tmp_path, table)
+    result = preprocessed(tmp_path, table, exclude_cols=[name])
+    assert_same(result.table, clean_table(60))
+    assert list(result.noted(reason).index) == [name]
+    assert name in preprocessed(tmp_path, table, feature_cols=["dose", name]).table
+
+
+@pytest.mark.parametrize(
     "values",
     [
+        {"copy_number": np.random.default_rng(0).choice(90_000, 60, replace=False)},
+        {"wavelength": np.arange(1001, 1061)},
         {"year": np.arange(1961, 2021)},
         {"income": np.random.default_rng(0).choice(90_000, 60, replace=False)},
         {"acid": np.arange(60) * 2},
@@ -113,14 +132,16 @@ def test_a_feature_that_resembles_one_stays(tmp_path, values):
 
 def test_a_feature_that_nearly_copies_the_target_is_pointed_out(tmp_path):
     table = clean_table(200)
-    table = table.assign(twice=table["y"] * 2 + table["dose"] / 100, grown=np.exp(3 * table["y"]))
+    table = table.assign(
+        twice=table["y"] * 2 + np.sin(table["dose"]) / 9, grown=np.exp(3 * table["y"])
+    )
     assert list(preprocessed(tmp_path, table).noted("nearly copies the target").index) == [
         "twice",
         "grown",
     ]
     table = clean_table(200).assign(y=lambda table: table["site"] == "east")
     table["flag"] = table["y"] * 5
-    assert list(preprocessed(tmp_path, table).noted("nearly copies the target").index) == [
+    assert list(preprocessed(tmp_path, table).noted("determines the target").index) == [
         "site",
         "flag",
     ]
@@ -153,15 +174,24 @@ def test_the_task_follows_the_target(tmp_path, values, task, expected, dtype):
     assert_same(result.table[["y"]], pd.DataFrame({"y": values}).astype(dtype))
 
 
-def test_missing_auto_stops_before_losing_most_rows(tmp_path):
-    table = clean_table()
-    table.loc[:15, "dose"] = np.nan
-    with pytest.raises(HstatError, match=r"16 of 30.*'dose'.*exclude_cols.*missing: keep"):
-        preprocessed(tmp_path, table)
-    assert_same(preprocessed(tmp_path, table, missing="drop").table, table[16:])
+def test_missing_auto_drops_a_twentieth_of_the_rows_at_most(tmp_path):
+    table = clean_table(100)
+    table.loc[:4, "dose"] = np.nan
+    assert_same(preprocessed(tmp_path, table).table, table[5:])
     assert_same(preprocessed(tmp_path, table, missing="keep").table, table)
-    table.loc[15, "dose"] = 1
-    assert_same(preprocessed(tmp_path, table).table, table[15:])
+    table.loc[5, "price"] = np.nan
+    assert_same(preprocessed(tmp_path, table).table, table)
+    for missing in ("drop", "classic"):
+        result = preprocessed(tmp_path, table, missing=missing)
+        assert_same(result.table, table[6:])
+        assert result.noted("many rows dropped")["detail"].to_dict() == {"dose": "6%"}
+
+
+def test_a_column_is_blamed_only_for_rows_that_have_a_target(tmp_path):
+    table = clean_table(60)
+    table.loc[:54, "dose"] = table.loc[:19, "y"] = np.nan
+    with pytest.raises(HstatError, match=r"35 of 40.*'dose' \(missing feature: 35\).*keep"):
+        preprocessed(tmp_path, table, missing="classic")
 
 
 def test_rows_with_zero_or_missing_weight_are_dropped_and_recorded(tmp_path):

@@ -182,7 +182,7 @@ def test_a_marker_among_numbers_is_missing(tmp_path, marker, length):
     table = clean_table(length)
     rows = rows_of(table)
     rows[1][0] = rows[-1][2] = marker
-    assert_same(preprocessed(tmp_path, rows).table, table[1:-1])
+    assert_same(preprocessed(tmp_path, rows, missing="drop").table, table[1:-1])
 
 
 @short_and_long
@@ -191,7 +191,9 @@ def test_a_numeric_marker_matches_however_it_is_written(tmp_path, marker, length
     table = clean_table(length)
     rows = with_commas(rows_of(table))
     rows[1][0], rows[2][0], rows[-1][1] = "-200", "-200,0", "n.d."
-    result = preprocessed(tmp_path, as_text(rows, ";"), missing_values=[marker, "n.d."])
+    result = preprocessed(
+        tmp_path, as_text(rows, ";"), missing_values=[marker, "n.d."], missing="drop"
+    )
     assert_same(result.table, table[2:-1])
     assert result.raw["dose"][:2].tolist() == [-200, -200]
 

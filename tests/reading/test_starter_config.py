@@ -55,9 +55,9 @@ def test_open_choices_are_made_and_pointed_out(tmp_path):
     rows = rows_of(clean_table().assign(y=[1, 2, 3] * 10, dose=[*range(5, 15), *[""] * 20]))
     rows[4][1] = "n.d."
     message, settings, prepared = started(tmp_path, rows)
-    assert (settings["task"], settings["missing"]) == ("classification", "keep")
+    assert (settings["task"], settings["missing"]) == ("classification", "auto")
     assert list(prepared) == ["dose", "count", "site", "y"]
-    assert [part for part in ("`task`", "`missing`", "'n.d.'") if part not in message] == []
+    assert [part for part in ("`task`", "are kept", "'n.d.'") if part not in message] == []
 
 
 def test_reading_options_go_into_the_config(tmp_path):

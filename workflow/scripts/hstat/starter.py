@@ -13,11 +13,10 @@ import yaml
 from hstat import limits, storage
 from hstat.config.names import name_faults
 from hstat.errors import HstatError, listed
-from hstat.preparing.dataset import Dataset, prepare
+from hstat.preparing.choices import Choices
+from hstat.preparing.dataset import Prepared, prepare
 from hstat.preparing.decisions import remarks
 from hstat.preparing.non_features import reason_to_leave_out
-from hstat.preparing.roles import Choices
-from hstat.preparing.rows import HeavyLoss
 from hstat.preparing.target import UnclearTask
 from hstat.reading import Table, read_table
 from hstat.reading.cells import as_written
@@ -44,11 +43,6 @@ _GUESSES: dict[type[HstatError], tuple[str, str, str]] = {
         "task",
         "classification",
         "the target is a few whole numbers, taken as classes. For a quantity, use regression.",
-    ),
-    HeavyLoss: (
-        "missing",
-        "keep",
-        "most rows have a gap, so gaps are kept as values. Or leave out the emptiest columns.",
     ),
 }
 _MOST_CODES = 12
@@ -85,7 +79,8 @@ def write_config(
     except OSError as error:
         raise HstatError(f"{destination} cannot be written: {error.strerror}.") from None
     said = [
-        f"Wrote {destination}: {len(dataset.features)} features, {len(dataset.frame):,} rows.",
+        f"Wrote {destination}: {len(dataset.description.features)} features, "
+        f"{len(dataset.frame):,} rows.",
         *remarks(dataset.preparation),
         *(f"CHECK `{key}`: {doubt}" for key, doubt in doubts.items()),
         *(f"CHECK: column {name!r} is left out: it {why}" for name, why in unreadable.items()),
@@ -121,12 +116,12 @@ def _unreadable_features(table: Table, target: str) -> dict[str, str]:
 
 def _prepare_with_guesses(
     table: Table, choices: Choices
-) -> tuple[Dataset, Choices, dict[str, str]]:
+) -> tuple[Prepared, Choices, dict[str, str]]:
     doubts: dict[str, str] = {}
     while True:
         try:
             return prepare(table, choices), choices, doubts
-        except (UnclearTask, HeavyLoss) as error:
+        except UnclearTask as error:
             key, value, doubts[key] = _GUESSES[type(error)]
             changes: dict[str, Any] = {key: value}
             choices = replace(choices, **changes)
@@ -138,7 +133,7 @@ def _prepare_with_guesses(
 
 def _dataset_lines(
     table: Table,
-    dataset: Dataset,
+    dataset: Prepared,
     choices: Choices,
     doubts: dict[str, str],
     unreadable: dict[str, str],
@@ -152,14 +147,14 @@ def _dataset_lines(
     reasons |= {name: f"CHECK: it {why}" for name, why in unreadable.items()}
     cautions = _by_column(record[record["step"] == "caution"])
     lines = [
-        f"task: {dataset.task}  # {advice['task']}",
+        f"task: {dataset.description.task}  # {advice['task']}",
         "feature_cols:  # a # before a line leaves that column out",
     ]
     for name, column in table.columns.items():
-        if name in dataset.features:
+        if name in dataset.description.features:
             caution = f"; CHECK: {cautions[name]}" if name in cautions else ""
             lines.append(f"  - {_yaml(name)}  # {_described(column)}{caution}")
-        elif name != dataset.target:
+        elif name != dataset.description.target:
             lines.append(f"  # - {_yaml(name)}  # {reasons.get(name, 'constant')}")
     codes = _possible_codes(dataset)
     perhaps = f"; perhaps {_yaml(codes[:20])}" if codes else ""
@@ -187,9 +182,9 @@ def _described(column: Column) -> str:
     return f"{kind}; {gaps:,} missing" if gaps else kind
 
 
-def _possible_codes(dataset: Dataset) -> list[str]:
+def _possible_codes(dataset: Prepared) -> list[str]:
     codes = []
-    for name in dataset.features:
+    for name in dataset.description.features:
         values = dataset.frame[name]
         if values.dtype == float and values.head(1000).nunique() <= _MOST_CODES:
             distinct = values.dropna().unique()

@@ -53,10 +53,16 @@ def resolve(content: dict[str, Any]) -> Study:
     runs = []
     for name, dataset in config.datasets.items():
         table = dataset.model_dump(exclude={"models", "analysis"})
-        for model_name in _models_of(dataset.models, variants):
+        analyses = {
+            model: _layered(config.analysis, dataset.analysis, config.models[model].analysis)
+            for model in _models_of(dataset.models, variants)
+        }
+        # A dataset's runs share its rows, and the classic recipe drops the incomplete ones.
+        if dataset.missing == "auto" and any(a["recipe"] == "classic" for a in analyses.values()):
+            table["missing"] = "classic"
+        for model_name, analysis in analyses.items():
             model = config.models[model_name]
             settings = dict(sorted(with_defaults(model.model_type, model.settings).items()))
-            analysis = _layered(config.analysis, dataset.analysis, model.analysis)
             runs.append(Run(name, model_name, table, model.model_type, settings, analysis, report))
     study = Study(Path(config.results_dir), runs)
     faults.refuse([*_run_faults(runs), *_overwritten_inputs(study)])
@@ -100,13 +106,15 @@ def _models_of(chosen: list[str] | None, variants: dict[str, list[str]]) -> list
 
 
 def _layered(*levels: Analysis) -> dict[str, Any]:
-    """Later levels win. A `recipe` counts as its six keys, typed before the others of its level."""
+    """Later levels win. A `recipe` counts as its keys, typed before the others of its level."""
     analysis = dict(levels[0])
     for level in levels:
         given = {key: getattr(level, key) for key in level.model_fields_set}
         analysis |= RECIPES.get(given.get("recipe", ""), {}) | given
     if analysis["recipe"] == "classic" and analysis["max_pair_features"] == "auto":
         analysis["max_pair_features"] = None
+    if analysis["estimator"] == "grid":
+        analysis["curve_rows"] = "sample"
     return analysis
 
 

@@ -21,6 +21,7 @@ Names = Annotated[list[Name], BeforeValidator(values.as_list)]
 Text = Annotated[str, BeforeValidator(values.text)]
 FilePath = Annotated[Text, AfterValidator(values.file_path)]
 Count = Annotated[int, BeforeValidator(values.not_boolean)]
+Row = Annotated[Count, Field(ge=1)]
 Replicates = Annotated[Count, Field(ge=0, le=limits.MAX_REPLICATES)]
 Chosen = BeforeValidator(values.lowered)
 Mapping = BeforeValidator(values.as_mapping)
@@ -40,6 +41,8 @@ RECIPES: dict[str, dict[str, Any]] = {
         "multiclass": "per_class",
         "feature_statistic": "overall",
         "stratify": True,
+        "split_by_unit": True,
+        "curve_rows": "all",
     },
     "classic": {
         "estimator": "grid",
@@ -48,6 +51,8 @@ RECIPES: dict[str, dict[str, Any]] = {
         "multiclass": "max",
         "feature_statistic": "unexplained",
         "stratify": False,
+        "split_by_unit": False,
+        "curve_rows": "sample",
     },
 }
 _STANDARD = RECIPES["standard"]
@@ -67,7 +72,7 @@ class Analysis(Section):
     """What is computed."""
 
     recipe: Annotated[Literal["standard", "classic"], Chosen] = "standard"
-    """Sets the next six keys at once; see [recipes.md](recipes.md)."""
+    """Sets the next eight keys at once; see [recipes.md](recipes.md)."""
     estimator: Annotated[Literal["exact", "grid"], Chosen] = _STANDARD["estimator"]
     """PD at the rows' own values, or interpolated from the grid."""
     rank_by: Literal["evidence", "pure_strength", "strength", "H2"] = _STANDARD["rank_by"]
@@ -83,6 +88,11 @@ class Analysis(Section):
     """Which per-feature statistic is the `H2` of `features.parquet`."""
     stratify: bool = _STANDARD["stratify"]
     """Whether the split keeps the classes' shares."""
+    split_by_unit: bool = _STANDARD["split_by_unit"]
+    """Whether dependent rows, and copies of a row, stay on one side of the split."""
+    curve_rows: Annotated[Literal["all", "sample"], Chosen] = _STANDARD["curve_rows"]
+    """The rows that PD curves and surfaces average over: all that the exact statistics use, or the
+    sample of `pd_sample_size`. The `grid` estimator always takes the sample."""
     random_state: Count = Field(default=42, ge=0, lt=2**32)
     """Seeds the split, the background, the replicates and, unless it has its own, the model."""
     test_size: float = Field(default=0.2, gt=0, lt=1)
@@ -188,9 +198,10 @@ class Dataset(Section):
     order."""
     encode_categorical: bool = True
     """`false` keeps the numeric columns only."""
-    missing: Annotated[Literal["auto", "drop", "keep"], Chosen] = "auto"
-    """`auto` drops incomplete rows, but stops if that loses more than half. `keep` makes "missing"
-    a value of the feature."""
+    missing: Annotated[Literal["auto", "keep", "drop", "classic"], Chosen] = "auto"
+    """`keep` makes "missing" a value of the feature. `drop` drops incomplete rows. `auto` drops
+    them if they are at most 5%, and otherwise keeps them. `classic` drops them, but stops if they
+    are more than half; it replaces `auto` for a dataset that has a classic run."""
     missing_values: Names = Field(default=[])
     """Further markers of a missing value, such as -200."""
     sheet: Annotated[str | int, BeforeValidator(values.sheet)] | None = None
@@ -203,10 +214,12 @@ class Dataset(Section):
     """The decimal mark. Detected by default."""
     header_row: Annotated[Count, Field(ge=0)] | None = None
     """The header's row, from 1; 0 if there is none. Detected by default."""
-    skip_rows: Annotated[list[Annotated[Count, Field(ge=1)]], BeforeValidator(values.as_list)] = (
-        Field(default=[])
-    )
+    skip_rows: Annotated[list[Row], BeforeValidator(values.as_list)] = Field(default=[])
     """Rows to leave out, counted from 1 at the top of the file, as in Excel."""
+    keep_rows: Annotated[list[Row] | Literal["all"], BeforeValidator(values.rows_or_all)] = Field(
+        default=[]
+    )
+    """Rows that are data although they look like totals or means; `all` for every row."""
     column_names: Names | None = None
     """Names for a file without a header. With `header_row`, they replace that header."""
     models: Annotated[list[Text], BeforeValidator(values.as_list), Field(min_length=1)] | None = (

@@ -17,6 +17,7 @@ _LIST_KEYS = (
     "missing_values",
     "column_names",
     "skip_rows",
+    "keep_rows",
     "models",
     "analysis.grid_percentiles",
 )

@@ -39,6 +39,15 @@ def as_list(value: Any) -> Any:
     return value if isinstance(value, list | tuple) else [value]
 
 
+def rows_or_all(value: Any) -> Any:
+    rows = as_list(value)
+    if [*map(lowered, rows)] == ["all"]:
+        return "all"
+    if not all(str(row).isdecimal() and int(row) > 0 for row in rows):
+        raise ValueError(f"row numbers from 1, or `all`, are expected, not {value!r}")
+    return rows
+
+
 def as_mapping(value: Any) -> Any:
     """A heading whose lines are all commented out is YAML's null."""
     return {} if value is None else value

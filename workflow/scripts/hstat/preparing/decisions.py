@@ -19,16 +19,19 @@ VOCABULARY: dict[str, tuple[str, ...]] = {
         "note rows skipped",
         "units row skipped",
         "total row skipped",
+        "listed rows skipped",
         "repeated headers skipped",
         "empty rows skipped",
         "empty columns skipped",
     ),
     "columns": (
         "name matched",
+        "derived from a date",
         "number",
         "boolean",
         "category",
         "numbers read from text",
+        "unit",
         "missing markers",
         "spellings merged",
     ),
@@ -43,6 +46,7 @@ VOCABULARY: dict[str, tuple[str, ...]] = {
         "empty",
         "not numeric",
         "constant",
+        "gives the target away",
     ),
     "rows": (
         "read",
@@ -53,14 +57,18 @@ VOCABULARY: dict[str, tuple[str, ...]] = {
         "dropped",
         "missing kept",
         "analysed",
+        "duplicate rows",
     ),
-    "task": ("regression", "classification", "weights"),
+    "task": ("regression", "classification", "logarithm", "weights", "groups", "time"),
     "caution": (
+        "determines the target",
         "nearly copies the target",
         "levels nearly alike",
         "possible missing code",
         "percent divided by 100",
         "counts the rows",
+        "named like a summary",
+        "many rows dropped",
     ),
 }
 _STEPS = {decision: step for step, decisions in VOCABULARY.items() for decision in decisions}
@@ -89,8 +97,31 @@ def remarks(preparation: pd.DataFrame) -> list[str]:
             lines.append(f"Read as {detail}. If names look garbled, set `encoding`.")
         elif decision in _SKIPPED_DATA:
             lines.append(f"{decision.capitalize()} ({count}): {detail[:80]!r}.")
-        elif step == "left out" and decision not in _ASKED_FOR:
-            lines.append(f"Left out ({decision}): {listed(columns)}.")
+        elif step == "left out":
+            unasked = columns[~rows["detail"].isin(_ASKED_FOR) & (decision not in _ASKED_FOR)]
+            lines += [f"Left out ({decision}): {listed(unasked)}."] if len(unasked) else []
+        elif decision == "missing kept":
+            lines.append(f"Rows with a gap in {listed(columns)} are kept.")
+        elif decision == "duplicate rows":
+            lines.append(f"Rows that repeat an earlier row: {count:,}.")
+        elif decision == "unit":
+            units = (f"{name} ({unit})" for name, unit in zip(columns, rows["detail"], strict=True))
+            lines.append(f"Read as numbers with a unit: {listed(units)}.")
+        elif decision == "determines the target":
+            lines.append(
+                f"Caution: the target can be computed from {listed(columns)}, which hides every "
+                "other effect. Unless that is intended, list them in `exclude_cols`."
+            )
+        elif decision == "named like a summary":
+            lines.append(
+                f"Caution: rows named like a summary are analysed as data: {detail}. If they are "
+                "none, list them in `skip_rows`."
+            )
+        elif decision == "many rows dropped":
+            lines.append(
+                f"Caution: gaps, most of them in {listed(columns)}, cost {detail} of the rows. "
+                "`missing: keep` keeps them."
+            )
         elif decision == "dropped" and count:
             lines.append(f"Rows dropped for missing values or zero weights: {count:,}.")
         elif decision in ("regression", "classification"):

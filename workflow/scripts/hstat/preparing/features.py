@@ -7,11 +7,11 @@ import pyarrow as pa
 from hstat import limits
 from hstat.errors import HstatError, listed
 from hstat.preparing.decisions import VOCABULARY
-from hstat.preparing.levels import merge_spellings
+from hstat.preparing.levels import in_order, merge_spellings
 from hstat.preparing.roles import Roles
 from hstat.reading.cells import as_written
 from hstat.reading.columns import Column
-from hstat.reading.options import Note
+from hstat.reading.options import Name, Note
 
 
 def kept_values(column: Column, kept: np.ndarray) -> pd.Series:
@@ -27,8 +27,10 @@ def kept_values(column: Column, kept: np.ndarray) -> pd.Series:
 def prepare_features(roles: Roles, kept: np.ndarray, notes: list[Note]) -> dict[str, pd.Series]:
     features = {}
     for column in roles.features:
-        prepare = _category if column.name in roles.categorical else _number
-        values = prepare(column, kept, notes)
+        if column.name in roles.categorical:
+            values = _category(column, kept, roles.level_order.get(column.name, []), notes)
+        else:
+            values = _number(column, kept, notes)
         if values is not None:
             features[column.name] = values
     encoded = sum(
@@ -53,7 +55,9 @@ def _number(column: Column, kept: np.ndarray, notes: list[Note]) -> pd.Series | 
     return series
 
 
-def _category(column: Column, kept: np.ndarray, notes: list[Note]) -> pd.Series | None:
+def _category(
+    column: Column, kept: np.ndarray, order: list[Name], notes: list[Note]
+) -> pd.Series | None:
     """Levels come from all rows, since the classic recipe encodes before it drops any."""
     name = column.name
     values = column.values.astype("category").array[kept]
@@ -63,15 +67,17 @@ def _category(column: Column, kept: np.ndarray, notes: list[Note]) -> pd.Series 
             "List it in `exclude_cols`, or merge its rare levels."
         )
     values = merge_spellings(name, values, notes)
-    used = values.remove_unused_categories()
     write = (lambda level: str(bool(level))) if column.kind == "boolean" else as_written
+    values = values.rename_categories(write)
+    values = values.reorder_categories(in_order(name, list(values.categories), order))
+    used = values.remove_unused_categories()
     varies = bool((used.codes != used.codes[0]).any())
     constant = values.categories.difference(used.categories if varies else [], sort=False)
-    notes += [Note("constant", f"{name}_{write(level)}", detail=name) for level in constant]
+    notes += [Note("constant", f"{name}_{level}", detail=name) for level in constant]
     if not varies:
         notes += [] if len(constant) else [Note("empty", name)]
         return None
-    levels = [write(level) for level in used.categories]
+    levels = list(used.categories)
     notes.append(Note("category", name, len(levels), ", ".join(levels[:10])[:300]))
     return pd.Series(pd.Categorical.from_codes(used.codes, pd.Index(levels, dtype="str")))
 

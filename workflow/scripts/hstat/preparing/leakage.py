@@ -1,8 +1,9 @@
-"""Finding features that nearly copy the target, and so hide every other effect."""
+"""Finding features that give the target away, and so hide every other effect."""
 
 import numpy as np
 import pandas as pd
 
+from hstat.preparing.formulas import determining_columns
 from hstat.reading.options import Note
 
 _NEARLY = 0.98
@@ -10,18 +11,41 @@ _SAMPLE = 5_000
 
 
 @np.errstate(all="ignore")
-def near_copies(features: dict[str, pd.Series], target: pd.Series, task: str) -> list[Note]:
+def leaks(
+    features: dict[str, pd.Series],
+    left_out: pd.DataFrame,
+    target: pd.Series,
+    task: str,
+    notes: list[Note],
+) -> list[Note]:
+    """`notes` with the cautions, and with the reason where the config left such a column out."""
     rows = np.random.default_rng(0).choice(len(target), min(len(target), _SAMPLE), replace=False)
+    asked = {note.column for note in notes if note.decision in ("excluded", "not chosen")}
+    sample = {name: values.iloc[rows] for name, values in features.items()}
+    y = target.iloc[rows]
+    found = determining_columns(sample, y)
+    cautions = [Note("determines the target", name, detail=found[name]) for name in found]
+    cautions += [note for note in _near_copies(sample, y, task) if note.column not in found]
+    others = {str(name): left_out[name].iloc[rows] for name in left_out if name in asked}
+    known = determining_columns(sample | others, y) if others else {}
+    return cautions + [
+        Note("gives the target away", note.column, detail=note.decision)
+        if note.column in known and note.decision in ("excluded", "not chosen")
+        else note
+        for note in notes
+    ]
+
+
+def _near_copies(features: dict[str, pd.Series], target: pd.Series, task: str) -> list[Note]:
     labelled = task == "classification"
-    sampled = target.iloc[rows]
-    y = pd.factorize(sampled)[0] if labelled else sampled.to_numpy()
+    y = pd.factorize(target)[0] if labelled else target.to_numpy()
     notes = []
     for name, values in features.items():
         if isinstance(values.dtype, pd.CategoricalDtype):
-            codes = values.array.codes[rows].astype(int) + 1
+            codes = values.array.codes.astype(int) + 1
             score = _labels_explain_labels(codes, y) if labelled else _labels_explain(codes, y)
         else:
-            x = values.to_numpy()[rows]
+            x = values.to_numpy()
             known = ~np.isnan(x)
             measure = _labels_explain if labelled else _correlation
             score = measure(y[known], x[known]) if known.sum() >= 10 else 0.0

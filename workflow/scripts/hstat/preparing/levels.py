@@ -3,12 +3,15 @@
 import re
 import unicodedata
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
+from hstat.errors import HstatError, listed
 from hstat.reading.cells import TO_ASCII
-from hstat.reading.options import Note
+from hstat.reading.names import matches
+from hstat.reading.options import Name, Note
 
 _INVISIBLE = re.compile("[\0\u00ad\u200b\u200e\u200f\u2060\ufeff]")
 
@@ -43,3 +46,16 @@ def merge_spellings(name: str, values: pd.Categorical, notes: list[Note]) -> pd.
 def _tidy(level: str) -> str:
     text = _INVISIBLE.sub("", unicodedata.normalize("NFC", level)).replace("\r\n", "\n")
     return re.sub(r"[^\S\n]+", " ", text).strip()
+
+
+def in_order(name: str, levels: list[str], order: Sequence[Name]) -> list[str]:
+    """The levels that `level_order` lists, and then the others."""
+    first = []
+    for wanted in order:
+        if len(found := matches(wanted, levels)) != 1:
+            raise HstatError(
+                f"`level_order` lists {str(wanted)!r} for {name!r}, whose levels are "
+                f"{listed(levels, 20)}. Spell it as there, or remove it."
+            )
+        first += found
+    return list(dict.fromkeys([*first, *levels]))

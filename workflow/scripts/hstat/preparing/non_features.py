@@ -1,10 +1,12 @@
 """Recognising the columns that label or describe a row rather than measure it."""
 
 import re
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from hstat.preparing.dates import dates_of_numbers
 from hstat.reading.cells import PLACEHOLDER
 from hstat.reading.columns import Column
 
@@ -13,79 +15,70 @@ _ID_NAME = re.compile(
     r"(?i:(.*[\W_])?(id|uuid|rowid)|id(?! ?[(（/])[\W_].*)|.*[a-z\u4e00-\u9fff](Id|ID)"
     r"|.*([编編序学學工][号號]|[编編][码碼])"
 )
-_SERIAL_NAME = re.compile(
-    r"index|idx|row|obs|#|case|sample|subject|patient|serial|(.*[\W_])?(no|nr|number|code)\.?|.*[号號]",
-    re.IGNORECASE,
-)
-# Names that mark an identifier only if its values number the rows.
+# Days and doses can run 1, 2, 3 too, so only such a name shows that a count is nothing more.
 _COUNTER_NAME = re.compile(
-    r"(.*[\W_])?(instant|index|idx|row|record|entry|seq|order|run|sample|subject|participant)s?"
-    r"|(row|sample|case|obs|record)(num|no|name)s?|i|(?-i:X)|num|s/?n|observation|item|name"
-    r"|[序順顺][次序列]?|次序|[样樣][本品]|索引|[试試实實][验驗]|.*[编編序][号號].*",
+    r"(row|record|entry|seq|order|run|sample|case|subject|participant|patient|serial|obs|item)?s?"
+    r"[\W_]*(no|nr|num|number|name|order|index|idx|code)?\.?|instant|observation|i|(?-i:X)|s/?n"
+    r"|[序顺順][次序列]?|次序|[样樣][本品]|索引|[试試实實][验驗]|.*[号號]|.*[编編序][号號].*",
     re.IGNORECASE,
 )
-_QUANTITY_NAME = re.compile(
-    r"(cycle|day|week|passage|generation|layer|atomic|carbon|acid|wave)[\W_]*(no|nr|number)\.?",
-    re.IGNORECASE,
-)
-_DATE_NAME = re.compile(
-    r"(.*[\W_])?(date|datetime|timestamp|datum)([\W_].*)?|.*日期", re.IGNORECASE
-)
+_DATE_NAME = re.compile(r"(?i)(.*[\W_])?(date|datetime|timestamp|datum)([\W_].*)?|.*日期")
 _REMARK_NAME = re.compile(
-    r"(.*[\W_])?(notes?|comments?|remarks?|description)([\W_\d].*)?|.*([备備附][注註]|[说說]明).*",
-    re.IGNORECASE,
+    r"(?i)(.*[\W_])?(notes?|comments?|remarks?|description)([\W_\d].*)?|.*([备備附][注註]|[说說]明).*"
 )
-# Days as spreadsheets count them, 20240131, and Unix time in seconds or finer.
-_DATE_RANGES = ((20_000, 60_000), (19_000_101, 21_001_231), (1e8, 5e18))
 _MANY = 20
 _FEWEST_ROWS = 10
 
 
-def reason_to_leave_out(column: Column) -> str | None:
-    """A decision of the step "left out", or None for a feature."""
+class Reason(NamedTuple):
+    """A decision of the step "left out". Unless it is `certain`, the config has to confirm it."""
+
+    decision: str
+    certain: bool = True
+
+
+def reason_to_leave_out(column: Column) -> Reason | None:
     if column.kind == "empty":
-        return "empty"
+        return Reason("empty")
     if _INDEX_NAME.fullmatch(column.name) or not column.named:
-        return "row index" if column.values.is_unique else "no header"
+        return _reason_without_name(column)
     if column.kind == "date":
-        return "date or time"
+        return Reason("date or time")
     if column.kind == "number":
-        return _reason_for_numbers(column.name, column.values.to_numpy())
-    if column.kind == "text":
-        return _reason_for_text(column)
+        return _reason_for_numbers(column)
+    if column.kind == "text" and (decision := _reason_for_text(column)):
+        return Reason(decision)
     return None
 
 
-def _reason_for_numbers(name: str, values: np.ndarray) -> str | None:
-    if _DATE_NAME.fullmatch(name):
-        low, high = np.nanmin(values), np.nanmax(values)
-        if any(start <= low and high <= end for start, end in _DATE_RANGES):
-            return "date or time"
-    if _QUANTITY_NAME.fullmatch(name):
-        return None
-    # From 1, a count may as well be days or doses, so there the name decides.
-    if counts_rows(values) and values[0] > 1:
-        return "identifier"
-    is_id = _ID_NAME.fullmatch(name)
-    if not (is_id or _COUNTER_NAME.fullmatch(name) or _SERIAL_NAME.fullmatch(name)):
-        return None
-    known = values[~np.isnan(values)]
-    if len(known) < _FEWEST_ROWS or (known != np.round(known)).any():
-        return None
-    distinct = len(pd.unique(known))
-    if is_id:
-        return "identifier" if distinct > _MANY or distinct == len(known) else None
-    # The rows' numbers, in a table that was sorted afterwards.
-    shuffled = known.min() in (0, 1) and np.ptp(known) == distinct - 1
-    serial = shuffled or _SERIAL_NAME.fullmatch(name)
-    return "identifier" if serial and distinct == len(known) else None
-
-
 def counts_rows(values: np.ndarray) -> bool:
-    """Whether each value is one more than the last. From 20 or 1990, that is a dose or a year."""
-    if len(values) < _FEWEST_ROWS or not (values[0] in (0, 1, 1001) or values[0] > 2100):
+    """Whether the values are consecutive whole numbers, each once, in any order."""
+    if len(values) < _FEWEST_ROWS or values[0] % 1 or np.ptp(values) != len(values) - 1:
         return False
-    return bool(values[1] - values[0] == 1 and (np.diff(values) == 1).all())
+    return bool((np.diff(np.sort(values)) == 1).all())
+
+
+def _reason_without_name(column: Column) -> Reason:
+    values = column.values
+    if column.kind != "number":
+        return Reason("row index" if values.is_unique else "no header")
+    if values.is_unique and (values % 1 == 0).all():
+        # pandas and R keep the rows' old numbers when some rows are removed.
+        return Reason("row index", values.is_monotonic_increasing or counts_rows(values.to_numpy()))
+    # A few numbers beside a table are notes in its margin.
+    return Reason("no header", 2 * values.count() < len(values))
+
+
+def _reason_for_numbers(column: Column) -> Reason | None:
+    name, values = column.name, column.values.to_numpy()
+    if _DATE_NAME.fullmatch(name) and dates_of_numbers(column.values) is not None:
+        return Reason("date or time", certain=False)
+    is_id = _ID_NAME.fullmatch(name)
+    if (is_id or _COUNTER_NAME.fullmatch(name)) and counts_rows(values):
+        return Reason("identifier")
+    if is_id and not np.nansum(values % 1) and len(pd.unique(values)) > min(_MANY, len(values) - 1):
+        return Reason("identifier", certain=False)
+    return None
 
 
 def _reason_for_text(column: Column) -> str | None:

@@ -1,28 +1,23 @@
-"""Which column is the target, which the weights, and which are features."""
+"""Which column is the target, which are features, and what the others are for."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 
 from hstat.errors import HstatError, listed
-from hstat.preparing.non_features import counts_rows, reason_to_leave_out
-from hstat.preparing.target import without_placeholders
+from hstat.preparing.choices import Choices
+from hstat.preparing.dates import as_dates, date_part
+from hstat.preparing.non_features import Reason, counts_rows, reason_to_leave_out
+from hstat.preparing.target import as_target
 from hstat.reading import Table
 from hstat.reading.columns import Column
 from hstat.reading.options import Name, Note
 
-
-@dataclass(frozen=True)
-class Choices:
-    """The config's keys for preparing."""
-
-    target_column: Name
-    feature_cols: Sequence[Name] | None = None
-    exclude_cols: Sequence[Name] = ()
-    categorical_cols: Sequence[Name] = ()
-    weight_column: Name | None = None
-    task: str = "auto"
-    encode_categorical: bool = True
-    missing: str = "auto"
+_DOUBTS = {
+    "identifier": "is named like an identifier, but does not merely count the rows",
+    "row index": "has no header, and may be the rows' old numbers",
+    "no header": "holds numbers, but has no header",
+    "date or time": "is named like a date, but holds plain numbers",
+}
 
 
 @dataclass(frozen=True)
@@ -31,95 +26,179 @@ class Roles:
 
     target: Column
     weight: Column | None
+    group: Column | None
+    time: Column | None
     features: list[Column]
+    left_out: list[Column]
     categorical: set[str]
+    level_order: dict[str, list[Name]]
+    feature_groups: dict[str, list[str]]
+
+
+class _Finder:
+    """Finds the columns that the config names, and notes where it spells them differently."""
+
+    def __init__(self, table: Table, notes: list[Note]) -> None:
+        self.table, self.notes = table, notes
+
+    def one(self, name: Name, key: str) -> Column:
+        column = self.table.find(name, key)
+        if column.name != str(name):
+            self.notes.append(Note("name matched", column.name, detail=str(name)))
+        return column
+
+    def optional(self, name: Name | None, key: str) -> Column | None:
+        return None if name is None else self.one(name, key)
+
+    def names(self, names: Iterable[Name], key: str) -> list[str]:
+        return list(dict.fromkeys(self.one(name, key).name for name in names))
 
 
 def assign_roles(table: Table, choices: Choices, notes: list[Note]) -> Roles:
-    def find(names: Sequence[Name], key: str) -> dict[str, Column]:
-        found = [(name, table.find(name, key)) for name in names]
-        notes.extend(
-            Note("name matched", column.name, detail=str(name))
-            for name, column in found
-            if column.name != str(name)
-        )
-        return {column.name: column for _, column in found}
+    derived = _date_parts(_Finder(table, notes), choices)
+    find = _Finder(replace(table, columns=table.columns | derived), notes)
+    target = find.one(choices.target_column, "target_column")
+    weight = find.optional(choices.weight_column, "weight_column")
+    group = find.optional(choices.group_column, "group_column")
+    time = find.optional(choices.time_column, "time_column")
+    order = {find.one(name, "level_order").name: [*to] for name, to in choices.level_order.items()}
+    declared = {*find.names(choices.categorical_cols, "categorical_cols"), *order}
+    excluded = set(find.names(choices.exclude_cols, "exclude_cols"))
+    sources = {table.find(name, "date_parts").name for name in choices.date_parts}
+    chosen = None
+    if choices.feature_cols is not None:
+        chosen = dict.fromkeys([*find.names(choices.feature_cols, "feature_cols"), *derived])
+    _refuse_two_roles(target, weight, group, time, chosen or ())
+    _refuse_doubtful_rows(table, declared)
+    dependence = {
+        column.name: role for role, column in (("groups", group), ("time", time)) if column
+    }
+    notes += [Note(role, name) for name, role in dependence.items()]
 
-    (target,) = find([choices.target_column], "target_column").values()
-    weights = find(
-        [] if choices.weight_column is None else [choices.weight_column], "weight_column"
-    )
-    excluded = find(choices.exclude_cols, "exclude_cols")
-    declared = find(choices.categorical_cols, "categorical_cols")
-    chosen = None if choices.feature_cols is None else find(choices.feature_cols, "feature_cols")
-    for key, columns in (("weight_column", weights), ("feature_cols", chosen or {})):
-        if target.name in columns:
-            raise HstatError(
-                f"{table.path}: The target {target.name!r} is also in `{key}`. Remove it there."
-            )
-    if both := [name for name in weights if name in (chosen or {})]:
-        raise HstatError(
-            f"{table.path}: {listed(both)} cannot be in both `weight_column` and `feature_cols`."
-        )
-
-    _refuse_doubtful_totals(table, declared)
-    if target.kind == "text" and not target.fault and target.name not in declared:
-        target = without_placeholders(target, table.path)
-
-    features = {}
-    for name, column in table.columns.items():
-        if name == target.name or name in weights:
+    features, left_out, doubts = {}, [], []
+    for name, column in find.table.columns.items():
+        if column is target or column is weight:
             continue
-        reason: str | None
-        if name in excluded:
-            reason = "excluded"
-        elif chosen is not None:
-            reason = None if name in chosen else "not chosen"
+        if name in dependence and (name not in (chosen or ()) or name in excluded):
+            left_out.append(column)
+            continue
+        reason = None if name in declared or name in derived else reason_to_leave_out(column)
+        if name in sources and name not in declared:
+            note = Note("date or time", name, detail="excluded")
+        elif name in excluded or (chosen is not None and name not in chosen):
+            asked = "excluded" if name in excluded else "not chosen"
+            note = Note(reason.decision, name, detail=asked) if reason else Note(asked, name)
+        elif reason and chosen is None:
+            note = Note(reason.decision, name)
+            doubts += [] if reason.certain else [_doubt(name, reason)]
+        elif not choices.encode_categorical and (name in declared or _holds_labels(column)):
+            note = Note("not numeric", name)
         else:
-            reason = None if name in declared else reason_to_leave_out(column)
-            if not reason and column.kind == "number" and counts_rows(column.values.to_numpy()):
-                notes.append(Note("counts the rows", name))
-        is_label = name in declared or (column.kind in ("text", "date") and not column.fault)
-        if reason is None and is_label and not choices.encode_categorical:
-            reason = "not numeric"
-        if reason:
-            notes.append(Note(reason, name))
-        else:
-            features[name] = column
+            features[name] = column.as_labels() if name in declared else column
+            continue
+        notes.append(note)
+        left_out.append(column)
     ordered = [features[name] for name in chosen or features if name in features]
-    used = [target, *weights.values(), *ordered]
-    _refuse_faults(table, [column for column in used if column.name not in declared], ordered)
+    if chosen is None:
+        notes += [Note("counts the rows", c.name) for c in ordered if _numbers_from_one(c)]
+    target = as_target(target, choices.task, declared=target.name in declared)
+    used = [target, *filter(None, [weight]), *ordered]
+    _refuse_faults([column for column in used if column.name not in declared], ordered, doubts)
     notes.extend(note for column in used for note in column.notes)
-    categorical = {column.name for column in used if column.kind == "text"} | set(declared)
-    return Roles(target, next(iter(weights.values()), None), ordered, categorical)
+    categorical = {column.name for column in used if column.kind == "text"} | declared
+    groups = _feature_groups(find, choices, features)
+    return Roles(target, weight, group, time, ordered, left_out, categorical, order, groups)
 
 
-def _refuse_doubtful_totals(table: Table, declared: dict[str, Column]) -> None:
+def _holds_labels(column: Column) -> bool:
+    return column.kind in ("text", "date") and not column.fault
+
+
+def _numbers_from_one(column: Column) -> bool:
+    values = column.values
+    return column.kind == "number" and values.iloc[0] in (0, 1) and counts_rows(values.to_numpy())
+
+
+def _date_parts(find: _Finder, choices: Choices) -> dict[str, Column]:
+    derived = {}
+    for source, parts in choices.date_parts.items():
+        column = find.one(source, "date_parts")
+        try:
+            dates = as_dates(column)
+        except HstatError as fault:
+            raise HstatError(f"Column {column.name!r} in `date_parts` {fault}") from None
+        for part in parts:
+            name = f"{column.name}_{part}"
+            if name in find.table.columns:
+                raise HstatError(f"`date_parts` would add {name!r}, which the table has already.")
+            derived[name] = date_part(name, dates, part)
+            find.notes.append(Note("derived from a date", name, detail=column.name))
+    return derived
+
+
+def _feature_groups(
+    find: _Finder, choices: Choices, features: dict[str, Column]
+) -> dict[str, list[str]]:
+    groups, grouped = {}, set[str]()
+    for group, names in choices.feature_groups.items():
+        groups[group] = members = find.names(names, "feature_groups")
+        if unfit := [name for name in members if name not in features or name in grouped]:
+            raise HstatError(
+                f"{listed(unfit)} in `feature_groups` is no feature, or is in two groups. Remove "
+                f"it from {group!r}, or check `feature_cols` and `exclude_cols`."
+            )
+        if group in find.table.columns and group not in members:
+            raise HstatError(
+                f"{group!r} in `feature_groups` also names a column. Rename the group."
+            )
+        grouped.update(members)
+    return groups
+
+
+def _refuse_two_roles(
+    target: Column,
+    weight: Column | None,
+    group: Column | None,
+    time: Column | None,
+    chosen: Iterable[str],
+) -> None:
+    others = {"weight_column": weight, "group_column": group, "time_column": time}
+    keys = [key for key, column in others.items() if column is target]
+    if keys or target.name in chosen:
+        key = keys[0] if keys else "feature_cols"
+        raise HstatError(f"The target {target.name!r} is also in `{key}`. Remove it there.")
+    if weight and weight.name in chosen:
+        raise HstatError(f"{weight.name!r} cannot be in both `weight_column` and `feature_cols`.")
+
+
+def _refuse_doubtful_rows(table: Table, declared: set[str]) -> None:
     for name, column in table.columns.items():
         if column.doubtful_total and name not in declared:
             label = column.values[table.rows == column.doubtful_total].iloc[0]
-            raise HstatError(
-                f"{table.path}: Row {column.doubtful_total} is labelled {label!r}, but its numbers "
-                "are no sum or mean of other rows. If such rows are totals, remove them from the "
-                f"file. If they are data, list {name!r} in `categorical_cols`, and also in "
-                "`exclude_cols` if it is no feature."
-            )
+            raise HstatError(f"Row {column.doubtful_total} is labelled {label!r}. categorical_cols")
 
 
-def _refuse_faults(table: Table, columns: list[Column], features: list[Column]) -> None:
+def _doubt(name: str, reason: Reason) -> str:
+    return (
+        f"Column {name!r} {_DOUBTS[reason.decision]}. If it is no feature, list it in "
+        "`exclude_cols`, or name it as `group_column` or `time_column` where it is one. To use it, "
+        "list the features in `feature_cols`."
+    )
+
+
+def _refuse_faults(columns: list[Column], features: list[Column], doubts: list[str]) -> None:
     """Name several faults at once, so that one round of corrections is enough."""
     faults = {column.name: column.fault for column in columns if column.fault}
     faults |= {
-        column.name: "holds dates or times. Derive a number from it, such as the month, or list it "
+        column.name: "holds dates or times. Derive features from it with `date_parts`, or list it "
         "in `categorical_cols`."
         for column in columns
         if column.kind == "date"
     }
-    if not faults:
-        return
     lines = [f"Column {name!r} {fault}" for name, fault in list(faults.items())[:5]]
     if len(faults) > 5:
         lines.append(f"Columns {listed(list(faults)[5:])} cannot be read either.")
     if any(column.name in faults for column in features):
         lines.append("To leave a column out, list it in `exclude_cols`.")
-    raise HstatError(f"{table.path}: " + "\n".join(lines))
+    if lines or doubts:
+        raise HstatError("\n".join([*lines, *doubts[:5]]))

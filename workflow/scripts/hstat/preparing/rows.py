@@ -1,5 +1,7 @@
 """Which rows are analysed."""
 
+from functools import reduce
+
 import numpy as np
 
 from hstat.errors import HstatError
@@ -8,42 +10,48 @@ from hstat.reading.columns import Column
 from hstat.reading.options import Note
 
 FEWEST_ROWS = 10
-
-
-class HeavyLoss(HstatError):
-    """Dropping incomplete rows would lose most of them."""
+_TOLERATED_LOSS = 0.05
 
 
 def usable_rows(roles: Roles, missing: str, file_rows: np.ndarray, notes: list[Note]) -> np.ndarray:
     """A mask of the rows with a target, a weight above zero and, unless kept, every number."""
-    found: list[Note] = []
+    unusable = [("missing target", roles.target.name, _gaps(roles.target))]
+    if weight := roles.weight:
+        _check_weights(weight, file_rows)
+        unusable.append(("missing weight", weight.name, _gaps(weight)))
+        unusable.append(("zero weight", weight.name, weight.values.to_numpy() == 0))
+    usable = ~np.any([rows for _, _, rows in unusable], axis=0)
+    found = [Note(why, name, int(rows.sum())) for why, name, rows in unusable if rows.any()]
 
-    def note(decision: str, column: Column, rows: np.ndarray) -> np.ndarray:
-        if rows.any():
-            found.append(Note(decision, column.name, int(rows.sum())))
-        return rows
-
-    unusable = note("missing target", roles.target, _gaps(roles.target)).copy()
-    if roles.weight is not None:
-        _check_weights(roles.weight, file_rows)
-        unusable |= note("missing weight", roles.weight, _gaps(roles.weight))
-        unusable |= note("zero weight", roles.weight, roles.weight.values.to_numpy() == 0)
-    dropped = unusable.copy()
-    keeping = []
-    for column in roles.features:
-        if missing == "keep" or column.name in roles.categorical:
-            keeping.append(column)
-        else:
-            dropped |= note("missing feature", column, _gaps(column))
-    if missing == "auto":
-        _refuse_heavy_loss(int((~dropped).sum()), int((~unusable).sum()), found)
-    _refuse_too_few(int((~dropped).sum()), len(dropped), found)
-    found.append(Note("dropped", number=int(dropped.sum())))
-    for column in keeping:
-        note("missing kept", column, _gaps(column) & ~dropped)
-    notes += [Note("read", number=len(dropped)), *found]
-    notes.append(Note("analysed", number=int((~dropped).sum())))
-    return ~dropped
+    # Rows without a target do not count against a feature: no setting could save them.
+    gaps = {
+        column.name: rows for column in roles.features if (rows := _gaps(column) & usable).any()
+    }
+    numeric = [name for name in gaps if name not in roles.categorical]
+    complete = reduce(lambda rows, name: rows & ~gaps[name], numeric, usable)
+    lost, total = int((usable & ~complete).sum()), int(usable.sum())
+    heavy = lost > _TOLERATED_LOSS * total
+    kept = usable if missing == "keep" or (missing == "auto" and heavy) else complete
+    if kept is complete:
+        blamed = [Note("missing feature", name, int(gaps[name].sum())) for name in numeric]
+        if missing == "classic" and 2 * lost > total:
+            raise HstatError(
+                f"Dropping incomplete rows would lose {lost:,} of {total:,}, more than half. "
+                f"Most to blame: {_blame(blamed)}. List such columns in `exclude_cols`, or set "
+                "`missing: keep` to analyse the gaps as values, or `missing: drop` to accept the "
+                "loss."
+            )
+        found += blamed
+    _refuse_too_few(int(kept.sum()), len(kept), found)
+    notes += [Note("read", number=len(kept)), *found, Note("dropped", number=int((~kept).sum()))]
+    for name, rows in gaps.items():
+        if count := int((rows & kept).sum()):
+            notes.append(Note("missing kept", name, count))
+    notes.append(Note("analysed", number=int(kept.sum())))
+    if heavy and kept is complete:
+        worst = max(numeric, key=lambda name: gaps[name].sum())
+        notes.append(Note("many rows dropped", worst, lost, f"{lost / total:.0%}"))
+    return kept
 
 
 def _gaps(column: Column) -> np.ndarray:
@@ -65,17 +73,6 @@ def _check_weights(column: Column, file_rows: np.ndarray) -> None:
 def _blame(found: list[Note]) -> str:
     worst = sorted(found, key=lambda note: -(note.number or 0))[:8]
     return ", ".join(f"{note.column!r} ({note.decision}: {note.number:,})" for note in worst)
-
-
-def _refuse_heavy_loss(left: int, usable: int, found: list[Note]) -> None:
-    """Rows without a target do not count: no setting could save them."""
-    if 2 * left < usable:
-        features = [note for note in found if note.decision == "missing feature"]
-        raise HeavyLoss(
-            f"Dropping incomplete rows would lose {usable - left:,} of {usable:,}, more than half. "
-            f"Most to blame: {_blame(features)}. List such columns in `exclude_cols`, or set "
-            "`missing: keep` to analyse the gaps as values, or `missing: drop` to accept the loss."
-        )
 
 
 def _refuse_too_few(left: int, total: int, found: list[Note]) -> None:

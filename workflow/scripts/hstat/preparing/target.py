@@ -1,7 +1,6 @@
 """The task, and the target's values for it."""
 
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -19,7 +18,32 @@ class UnclearTask(HstatError):
     """The target could be classes or a quantity."""
 
 
-def without_placeholders(column: Column, path: Path) -> Column:
+def as_target(column: Column, task: str, *, declared: bool) -> Column:
+    """Grades such as `1级` to `5级` are classes, unless the config asks for a regression."""
+    if column.written is not None and task != "regression":
+        few = column.values.nunique() <= _MOST_CODES
+        column = column.as_labels() if few or declared or task == "classification" else column
+    if column.kind == "text" and not column.fault and not declared:
+        return _without_placeholders(column)
+    return column
+
+
+def logarithm(name: str, values: pd.Series, task: str, rows: np.ndarray) -> pd.Series:
+    if task != "regression":
+        raise HstatError(
+            f"`target_transform: log` needs a quantity, but {name!r} is taken as classes. Remove "
+            "the key, or set `task: regression`."
+        )
+    if (unfit := (values <= 0).to_numpy()).any():
+        raise HstatError(
+            f"`target_transform: log` needs a target above zero, but {name!r} is not in "
+            f"{unfit.sum():,} of the rows, first in row {rows[unfit][0]}. Remove the key, or list "
+            "those rows in `skip_rows`."
+        )
+    return np.log(values)
+
+
+def _without_placeholders(column: Column) -> Column:
     """A dash or slash beside two or more classes is a gap, except as the minus of + and -."""
     labels = column.values.dropna().unique()
     marks = [label for label in labels if PLACEHOLDER.fullmatch(str(label))]
@@ -30,7 +54,7 @@ def without_placeholders(column: Column, path: Path) -> Column:
     gaps = column.values.isin(marks)
     if 4 * gaps.sum() > len(gaps):
         raise HstatError(
-            f"{path}: The target {column.name!r} has {listed(marks)} in {gaps.sum():,} of "
+            f"The target {column.name!r} has {listed(marks)} in {gaps.sum():,} of "
             f"{len(gaps):,} rows. If that means missing, list it in `missing_values`; if it is a "
             "class, list the target in `categorical_cols`."
         )

@@ -1,6 +1,8 @@
 """What the text of one cell is: a number, a date, a missing marker or a word."""
 
 import re
+from collections.abc import Iterable
+from decimal import Decimal
 from typing import NamedTuple
 
 _SPREADSHEET_ERRORS = ("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!")
@@ -119,3 +121,9 @@ def is_word(cell: str) -> bool:
 def as_written(value: object) -> str:
     """A value as people write it: 3.0 is `3`."""
     return str(value).removesuffix(".0") if isinstance(value, float) else str(value).strip()
+
+
+def rounding_unit(values: Iterable[float]) -> float:
+    """The step of the last digit that the values were written with: 0.01 for 3.25, 1 for 300."""
+    exponents = (Decimal(f"{value:.10g}").as_tuple().exponent for value in values)
+    return 10.0 ** min(0, *map(int, exponents))

@@ -53,7 +53,15 @@ class Column:
     notes: list[Note] = field(default_factory=list)
     fault: str | None = None
     named: bool = True
+    unit: str = ""
+    written: pd.Series | None = None  # the cells with their units
     doubtful_total: int | None = None  # a row of the file that only its label here calls a total
+
+    def as_labels(self) -> "Column":
+        """The column as a category: the level is `2室`, where the number is 2."""
+        if self.written is None:
+            return self
+        return Column(self.name, "text", self.raw, self.written.where(self.values.notna()))
 
 
 def typed_columns(body: Body, options: Options) -> list[Column]:

@@ -17,6 +17,8 @@ class Options:
     separator: str | None = None
     decimal: str | None = None
     header_row: int | None = None
+    skip_rows: Sequence[int] = ()
+    keep_rows: Sequence[int] | str = ()
     column_names: Sequence[Name] | None = None
     missing_values: Sequence[Name] = ()
     target: Name | None = None

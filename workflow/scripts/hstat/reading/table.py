@@ -54,12 +54,10 @@ class Table:
         if len(found) == 1:
             return self.columns[found[0]]
         if found:
-            raise HstatError(
-                f"{self.path}: {str(name)!r} in `{key}` fits {listed(found)}. Spell one exactly."
-            )
+            raise HstatError(f"{str(name)!r} in `{key}` fits {listed(found)}. Spell one exactly.")
         close = nearest(name, self.columns)
         raise HstatError(
-            f"{self.path}: There is no column {str(name)!r} (`{key}`). "
+            f"There is no column {str(name)!r} (`{key}`). "
             + (f"Did you mean {close!r}? " if close else "")
             + f"The columns are {listed(self.columns, 30)}."
             + ("" if close else self._advice_on_headers())

@@ -1,8 +1,9 @@
 """Read a table and prepare the rows and features that are analysed."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from dataclasses import asdict
 from pathlib import Path
 
 import pyarrow as pa
@@ -10,8 +11,8 @@ import pyarrow.parquet as pq
 
 from hstat import storage
 from hstat.layout import DatasetFiles
-from hstat.preparing.dataset import Dataset, prepare
-from hstat.preparing.roles import Choices
+from hstat.preparing.choices import Choices
+from hstat.preparing.dataset import Prepared, prepare
 from hstat.reading import Table, read_table
 from hstat.reading.options import Name
 
@@ -26,7 +27,13 @@ def run(
     exclude_cols: Sequence[Name] = (),
     categorical_cols: Sequence[Name] = (),
     weight_column: Name | None = None,
+    group_column: Name | None = None,
+    time_column: Name | None = None,
+    feature_groups: Mapping[str, Sequence[Name]] | None = None,
+    date_parts: Mapping[str, Sequence[str]] | None = None,
+    level_order: Mapping[str, Sequence[Name]] | None = None,
     task: str = "auto",
+    target_transform: str = "none",
     encode_categorical: bool = True,
     missing: str = "auto",
     missing_values: Sequence[Name] = (),
@@ -35,6 +42,8 @@ def run(
     separator: str | None = None,
     decimal: str | None = None,
     header_row: int | None = None,
+    skip_rows: Sequence[int] = (),
+    keep_rows: Sequence[int] | str = (),
     column_names: Sequence[Name] | None = None,
 ) -> None:
     choices = Choices(
@@ -43,7 +52,13 @@ def run(
         exclude_cols=exclude_cols,
         categorical_cols=categorical_cols,
         weight_column=weight_column,
+        group_column=group_column,
+        time_column=time_column,
+        feature_groups=feature_groups or {},
+        date_parts=date_parts or {},
+        level_order=level_order or {},
         task=task,
+        target_transform=target_transform,
         encode_categorical=encode_categorical,
         missing=missing,
     )
@@ -55,6 +70,8 @@ def run(
             separator=separator,
             decimal=decimal,
             header_row=header_row,
+            skip_rows=skip_rows,
+            keep_rows=keep_rows,
             column_names=column_names,
             missing_values=missing_values,
             target=target_column,
@@ -74,24 +91,23 @@ def _arrow_threads(threads: int) -> Iterator[None]:
         pa.default_memory_pool().release_unused()
 
 
-def _write(files: DatasetFiles, threads: int, path: str, table: Table, dataset: Dataset) -> None:
-    processed = pa.Table.from_pandas(dataset.frame, preserve_index=False, nthreads=1)
+def _write(files: DatasetFiles, threads: int, path: str, table: Table, prepared: Prepared) -> None:
+    frames = {
+        files.processed: prepared.frame,
+        files.left_out: prepared.left_out,
+        files.rows: prepared.rows,
+    }
+    tables = {files.raw: table.raw} | {
+        file: pa.Table.from_pandas(frame, preserve_index=False, nthreads=1)
+        for file, frame in frames.items()
+    }
     with ThreadPoolExecutor(threads) as pool:
         digest = pool.submit(storage.sha256_of, table.path)
-        list(pool.map(_write_long_table, (table.raw, processed), (files.raw, files.processed)))
-    storage.write_table(dataset.preparation, files.preparation)
-    facts = {
-        "path": path,
-        "sha256": digest.result(),
-        "task": dataset.task,
-        "target": dataset.target,
-        "weight": dataset.weight,
-        "features": dataset.features,
-        "categorical": dataset.categorical,
-        "raw_rows": len(table.rows),
-        "rows": len(dataset.frame),
-    }
-    storage.write_json(facts, files.facts)
+        list(pool.map(_write_long_table, tables.values(), tables))
+    storage.write_table(prepared.preparation, files.preparation)
+    source = {"path": path, "sha256": digest.result()}
+    counts = {"raw_rows": len(table.rows), "rows": len(prepared.frame)}
+    storage.write_json(source | asdict(prepared.description) | counts, files.facts)
 
 
 def _write_long_table(table: pa.Table, path: Path) -> None:
