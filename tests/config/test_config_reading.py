@@ -195,7 +195,6 @@ def test_a_file_that_cannot_be_read_as_meant_is_refused(tmp_path, content, words
         ("  index.html: {path: t.csv, target_column: y}", "hstat writes a file"),
         ("models: {m: {max_depth: []}}", "empty list"),
         ("models: {m: {max_depth: [3, 3]}}", "lists a value twice"),
-        ("  e: {path: results/e/raw.parquet, target_column: y}", "also a result of this config"),
         ("results_dir: 'a{b}'", "choose another folder"),
     ],
 )

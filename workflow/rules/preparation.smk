@@ -17,6 +17,8 @@ rule preprocess:
     output:
         update(DATASET.raw),
         update(DATASET.processed),
+        update(DATASET.left_out),
+        update(DATASET.rows),
         update(DATASET.preparation),
         update(DATASET.facts),
     log:
@@ -29,9 +31,10 @@ rule preprocess:
     params:
         stage=stage("preprocess"),
         settings=settings(
-            *("path", "target_column", "feature_cols", "exclude_cols", "categorical_cols"),
-            *("weight_column", "task", "encode_categorical", "missing", "missing_values"),
-            *("sheet", "encoding", "separator", "decimal", "header_row", "column_names"),
+            "path sheet encoding separator decimal header_row column_names skip_rows keep_rows",
+            "target_column task target_transform weight_column group_column time_column",
+            "feature_cols exclude_cols categorical_cols encode_categorical missing missing_values",
+            "feature_groups date_parts level_order",
         ),
     run:
         launch(input, params, log, threads, conda_env)

@@ -34,8 +34,8 @@ _PRECEDENCE = """\
 ## Which setting wins
 
 A model's `analysis` overrides its dataset's, which overrides the top level's. A `recipe` counts as
-the keys in the table below, typed at that level. So it replaces what a more general level has set, and yields to
-the keys beside it.
+the keys in the table below, typed at that level. So it replaces what a more general level has set,
+and yields to the keys beside it.
 
 ```yaml
 analysis: {rank_by: H2}

@@ -11,7 +11,6 @@ from hstat import limits
 from hstat.config import faults, sweeps, values
 from hstat.config.names import name_faults
 from hstat.config.schema import RECIPES, Analysis, Config, Model
-from hstat.layout import DatasetFiles, RunFiles
 from hstat.models.catalog import with_defaults
 
 _WITHOUT_RAW_SCORE = ("random_forest", "extra_trees")
@@ -64,9 +63,8 @@ def resolve(content: dict[str, Any]) -> Study:
             model = config.models[model_name]
             settings = dict(sorted(with_defaults(model.model_type, model.settings).items()))
             runs.append(Run(name, model_name, table, model.model_type, settings, analysis, report))
-    study = Study(Path(config.results_dir), runs)
-    faults.refuse([*_run_faults(runs), *_overwritten_inputs(study)])
-    return study
+    faults.refuse(_run_faults(runs))
+    return Study(Path(config.results_dir), runs)
 
 
 def results_dir_of(content: dict[str, Any]) -> Path:
@@ -165,14 +163,3 @@ def _run_faults(runs: list[Run]) -> Iterator[str]:
             f"Its runs have {total:,} replicates in all; the limit is "
             f"{limits.MAX_SWEEP_REPLICATES:,}. Split the sweep."
         )
-
-
-def _overwritten_inputs(study: Study) -> Iterator[str]:
-    root = study.results_dir.resolve()
-    written = {RunFiles(root / run.dataset / run.model).model for run in study.runs}
-    for files in {DatasetFiles(root / run.dataset) for run in study.runs}:
-        written |= {files.raw, files.processed}
-    inputs = {one.get("path") for run in study.runs for one in (run.table, run.model_settings)}
-    for path in sorted(filter(None, inputs)):
-        if Path(path).resolve() in written:
-            yield f"{path} is an input, and also a result of this config. Use a copy of it."
