@@ -1,21 +1,65 @@
 # The model.
 
+from hstat.models.catalog import CANDIDATES
+
+# The settings that decide which rows train, which test, and their folds.
+PARTITION = "random_state test_size stratify split_by_unit cv_folds group_dummies"
+
 
 def cores_of_fit(wildcards):
     """`gradient_boosting` grows one tree at a time, on one core."""
     return 1 if run_of(wildcards).model_type == "gradient_boosting" else cores()(wildcards)
 
 
+def candidates_of(wildcards):
+    names = CANDIDATES if run_of(wildcards).model_type == "auto" else ()
+    return filled(map(RUN.candidate, names), wildcards)
+
+
+def scale_of_auto(wildcards):
+    """`auto` passes over a forest where log-odds are explained. No other fit heeds the scale."""
+    run = run_of(wildcards)
+    return run.analysis["scale"] if run.model_type == "auto" else "probability"
+
+
+rule candidate:
+    """Cross-validate one of the models that `auto` chooses from."""
+    input:
+        PREPARED,
+        stamp("candidate"),
+    output:
+        update(RUN.candidate("{name}")),
+    log:
+        RUN.logs / "candidate-{name}.log",
+    priority: 1
+    group:
+        small_runs
+    conda:
+        ENVIRONMENT
+    threads: cores(lambda run: len(CANDIDATES))
+    resources:
+        **needs(copies=5, minutes=2),
+    params:
+        stage=stage("candidate"),
+        settings=settings("name", PARTITION),
+    run:
+        launch(input, params, log, threads, conda_env)
+
+
 rule train:
     """Split the rows, fit the model and score it."""
     input:
         PREPARED,
+        DATASET.preparation,
+        candidates_of,
         stamp("train"),
     output:
         update(RUN.model),
         update(RUN.encoding),
         update(RUN.split),
         update(RUN.scores),
+        update(RUN.predictions),
+        update(RUN.candidates),
         update(RUN.permutation),
         update(RUN.training),
     log:
@@ -30,13 +74,6 @@ rule train:
         **needs(copies=5, minutes=1),
     params:
         stage=stage("train"),
-        settings=settings(
-            "model_type",
-            "model_settings",
-            "random_state",
-            "test_size",
-            "stratify",
-            "group_dummies",
-        ),
+        settings=settings("model_type model_settings", PARTITION, scale=scale_of_auto),
     run:
         launch(input, params, log, threads, conda_env)

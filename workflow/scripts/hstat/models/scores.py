@@ -1,12 +1,14 @@
-"""How well a model predicts, and how much each feature contributes to that."""
+"""What a model predicts, how well, and how much each feature contributes to that."""
 
 from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from sklearn import metrics
 
-from hstat.arrays import Floats
+from hstat.arrays import Floats, Ints, taken
+from hstat.models.groups import FeatureGroups
 from hstat.models.model import Model, label
 
 # Shuffles are repeated, or rows sampled, so that each feature costs about this many predictions.
@@ -14,6 +16,8 @@ _SHUFFLED_ROWS = 5_000
 _MOST_SHUFFLES = 5
 _CELLS_PER_CALL = 4_000_000
 _CELLS_IN_ALL = 200_000_000
+# As in scikit-learn, a probability of 0 counts as this much.
+_LEAST_PROBABILITY = np.finfo(np.float64).eps
 
 
 @dataclass(frozen=True)
@@ -22,54 +26,123 @@ class Rows:
     y: pd.Series
     weights: Floats | None
 
-    def take(self, rows: np.ndarray) -> "Rows":
+    def take(self, rows: Ints) -> "Rows":
         weights = None if self.weights is None else self.weights[rows]
         return Rows(self.X.iloc[rows], self.y.iloc[rows], weights)
 
+    def mean(self, values: Floats) -> float:
+        return float(np.average(values, weights=self.weights))
 
-def score(model: Model, rows: Rows) -> tuple[dict[str, float], bool]:
-    """The scores, and whether the model predicts these rows better than the best constant."""
-    weights = rows.weights
-    if model.classes is None:
-        predicted = model.response(rows.X)[0]
-        error = metrics.mean_squared_error(rows.y, predicted, sample_weight=weights)
-        mean = np.average(rows.y, weights=weights)
-        constant_error = np.average((rows.y - mean) ** 2, weights=weights)
-        return {
-            "rmse": float(np.sqrt(error)),
-            "mae": metrics.mean_absolute_error(rows.y, predicted, sample_weight=weights),
-            "r2": float(1 - error / constant_error) if constant_error else np.nan,
-        }, bool(error < constant_error)
-    actual = _class_codes(model, rows.y)
-    has_probabilities = model.predictor.has_probabilities
-    class_scores = model.response(rows.X) if has_probabilities else model.raw_score(rows.X)
-    chosen = class_scores.argmax(axis=0) if len(class_scores) > 1 else (class_scores[0] > 0) * 1
-    scores = {"accuracy": metrics.accuracy_score(actual, chosen, sample_weight=weights)}
-    for average in ("macro", "weighted"):
-        scores[f"f1_{average}"] = metrics.f1_score(
-            actual, chosen, average=average, sample_weight=weights, zero_division=0
+
+@dataclass(frozen=True)
+class Predictions:
+    values: Floats  # (outputs, rows): the predictions, or a score for each class
+    classes: list[Any] | None
+    are_probabilities: bool = True  # otherwise decision scores
+
+    @classmethod
+    def of(cls, model: Model, X: pd.DataFrame) -> Self:
+        if model.classes is None or model.predictor.has_probabilities:
+            return cls(model.response(X), model.classes)
+        scores = model.raw_score(X)
+        return cls(
+            np.vstack([-scores, scores]) if len(scores) == 1 else scores, model.classes, False
         )
-    shares = np.bincount(actual, weights) / (len(actual) if weights is None else weights.sum())
-    # Good probabilities count too: with a rare class, accuracy seldom beats the commonest class.
-    better_probabilities = has_probabilities and (
-        _squared_error(class_scores, _truth(model, rows.y), weights) < 1 - shares @ shares
-    )
-    return scores, bool(scores["accuracy"] > shares.max() + 1e-12 or better_probabilities)
+
+    def take(self, rows: Ints) -> "Predictions":
+        return Predictions(self.values[:, rows], self.classes, self.are_probabilities)
+
+    def to_table(self) -> pd.DataFrame:
+        if self.classes is None:
+            return pd.DataFrame({"prediction": self.values[0]})
+        names = np.array([label(name) for name in self.classes], object)
+        table = pd.DataFrame({"prediction": names[self.values.argmax(axis=0)]})
+        if not self.are_probabilities:
+            return table
+        return table.join(pd.DataFrame(self.values.T, columns="p_" + names))
+
+    def scores(self, rows: Rows) -> dict[str, float]:
+        if self.classes is None:
+            error, constant_error = self.squared_error(rows), _constant_error(rows, False)
+            return {
+                "rmse": float(np.sqrt(error)),
+                "mae": rows.mean(np.abs(self.values[0] - rows.y.to_numpy())),
+                "r2": 1 - error / constant_error if constant_error else np.nan,
+            }
+        actual, chosen = self._codes(rows.y), self.values.argmax(axis=0)
+        scores = {"accuracy": rows.mean(actual == chosen)}
+        for average in ("macro", "weighted"):
+            scores[f"f1_{average}"] = metrics.f1_score(
+                actual, chosen, average=average, sample_weight=rows.weights, zero_division=0
+            )
+        log_loss = rows.mean(self.losses(rows.y)) if self.are_probabilities else np.nan
+        return scores | {"auc": self._auc(actual, rows.weights), "log_loss": log_loss}
+
+    def losses(self, y: pd.Series) -> Floats:
+        """By row: the squared error, or for classes the log loss."""
+        if self.classes is None:
+            return (self.values[0] - y.to_numpy(np.float64)) ** 2
+        chance = (self.values * self._truth(y)).sum(axis=0)
+        return -np.log(np.maximum(chance, _LEAST_PROBABILITY))
+
+    def squared_error(self, rows: Rows) -> float:
+        """For classes, the Brier score."""
+        return rows.mean(((self.values - self._truth(rows.y)) ** 2).sum(axis=0))
+
+    def beat_a_constant(self, rows: Rows) -> bool:
+        is_class = self.classes is not None
+        if self.are_probabilities and self.squared_error(rows) < _constant_error(rows, is_class):
+            return True  # with a rare class, accuracy seldom beats the commonest class
+        if not is_class:
+            return False
+        accuracy = rows.mean(self._codes(rows.y) == self.values.argmax(axis=0))
+        return bool(accuracy > _class_shares(rows).max() + 1e-12)
+
+    def _auc(self, actual: Ints, weights: Floats | None) -> float:
+        """The mean over the classes present, each against the rest."""
+        areas = [
+            metrics.roc_auc_score(actual == code, scores, sample_weight=weights)
+            for code, scores in enumerate(self.values)
+            if 0 < np.count_nonzero(actual == code) < len(actual)
+        ]
+        return float(np.mean(areas)) if areas else np.nan
+
+    def _codes(self, y: pd.Series) -> Ints:
+        """The model's classes come first, then any that it has never seen."""
+        codes, distinct = pd.factorize(y)
+        places = {label(name): place for place, name in enumerate(self.classes or ())}
+        return np.array([places.setdefault(label(name), len(places)) for name in distinct])[codes]
+
+    def _truth(self, y: pd.Series) -> Floats:
+        """What a perfect model would predict."""
+        if self.classes is None:
+            return y.to_numpy(np.float64)[None]
+        return (np.arange(len(self.classes))[:, None] == self._codes(y)).astype(np.float64)
 
 
-def permutation_importance(model: Model, rows: Rows, random_state: int) -> pd.DataFrame:
-    """The rise in mean squared error (for classes, the Brier score) when a feature is shuffled."""
+def with_suffix(scores: dict[str, float], suffix: str) -> dict[str, float]:
+    return {name + suffix: value for name, value in scores.items()}
+
+
+def permutation_importance(
+    model: Model, rows: Rows, random_state: int, groups: FeatureGroups | None = None
+) -> pd.DataFrame:
+    """The rise in mean squared error (for classes, the Brier score) when a feature is shuffled.
+
+    The columns of a group are shuffled together.
+    """
+    features = (groups or FeatureGroups()).columns_by_feature(rows.X)
     random = np.random.default_rng(random_state)
     rows = rows.take(random.permutation(len(rows.y))[:_SHUFFLED_ROWS])
-    count = len(rows.y)
-    used, width = _used_features(model), len(model.encoding.columns)
+    count, width = len(rows.y), len(model.encoding.columns)
+    split_on = _used_columns(model)
+    used = [name for name, own in features.items() if split_on.intersection(rows.X.columns[[*own]])]
     affordable = min(_SHUFFLED_ROWS // count, _CELLS_IN_ALL // (count * width * len(used) + 1))
     repeats = min(max(affordable, 1), _MOST_SHUFFLES)
     shuffled = np.concatenate([random.permutation(count) for _ in range(repeats)])
     repeated = rows.take(np.tile(np.arange(count), repeats))
-    truth = _truth(model, repeated.y)
-    before = _squared_error(model.response(rows.X), truth[:, :count], rows.weights)
-    rise = dict.fromkeys(rows.X.columns, 0.0)
+    before = Predictions.of(model, rows.X).squared_error(rows)
+    rise = dict.fromkeys(features, 0.0)
     per_call = max(1, _CELLS_PER_CALL // (len(shuffled) * width))
     for start in range(0, len(used), per_call):
         names = used[start : start + per_call]
@@ -77,34 +150,30 @@ def permutation_importance(model: Model, rows: Rows, random_state: int) -> pd.Da
         for place, name in enumerate(names):
             source = np.tile(np.arange(count), (len(names), repeats))
             source[place] = shuffled
-            altered[name] = rows.X[name].array.take(source.ravel())
+            for column in rows.X.columns[[*features[name]]]:
+                altered[column] = taken(rows.X[column], source.ravel())
         parts = np.split(model.response(altered), len(names), axis=1)
-        for name, predicted in zip(names, parts, strict=True):
-            rise[name] = _squared_error(predicted, truth, repeated.weights) - before
+        for name, values in zip(names, parts, strict=True):
+            rise[name] = Predictions(values, model.classes).squared_error(repeated) - before
     return pd.DataFrame({"feature": list(rise), "permutation_importance": list(rise.values())})
 
 
-def _used_features(model: Model) -> list[str]:
+def _used_columns(model: Model) -> set[str]:
     columns, ensemble = model.encoding.columns, model.predictor.ensemble
     used = list(range(len(columns)))
     if ensemble is not None:
         used = np.flatnonzero(np.bincount(ensemble.nodes.column[ensemble.nodes.left >= 0])).tolist()
-    return list(dict.fromkeys(columns[position].feature for position in used))
+    return {columns[position].feature for position in used}
 
 
-def _class_codes(model: Model, y: pd.Series) -> np.ndarray:
-    """The model's classes come first, then any that it has never seen."""
-    codes, distinct = pd.factorize(y)
-    places = {label(name): place for place, name in enumerate(model.classes or ())}
-    return np.array([places.setdefault(label(name), len(places)) for name in distinct])[codes]
+def _class_shares(rows: Rows) -> Floats:
+    sums = np.bincount(pd.factorize(rows.y)[0], rows.weights)
+    return sums / sums.sum()
 
 
-def _truth(model: Model, y: pd.Series) -> Floats:
-    """What a perfect model would predict, of shape (outputs, rows)."""
-    if model.classes is None:
-        return y.to_numpy(np.float64)[None]
-    return (np.arange(len(model.classes))[:, None] == _class_codes(model, y)).astype(np.float64)
-
-
-def _squared_error(predicted: Floats, truth: Floats, weights: Floats | None) -> float:
-    return float(np.average(((predicted - truth) ** 2).sum(axis=0), weights=weights))
+def _constant_error(rows: Rows, is_class: bool) -> float:
+    """The squared error of the best constant."""
+    if is_class:
+        return float(1 - np.sum(_class_shares(rows) ** 2))
+    y = rows.y.to_numpy(np.float64)
+    return rows.mean((y - rows.mean(y)) ** 2)

@@ -1,5 +1,7 @@
 """Split the rows, fit or load the model, and score it."""
 
+import json
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -7,14 +9,53 @@ import joblib
 import numpy as np
 import pandas as pd
 
-from hstat.layout import RunFiles
-from hstat.models import catalog
+from hstat.layout import DatasetFiles, RunFiles
+from hstat.models import auto, catalog, constraints
+from hstat.models.encoding import dummy_columns
 from hstat.models.files import load_estimator, match_to_table
-from hstat.models.fitting import Learner, split_rows
+from hstat.models.fitting import Learner
 from hstat.models.model import Model, label
-from hstat.models.scores import Rows, permutation_importance, score
+from hstat.models.scores import Predictions, Rows, permutation_importance, with_suffix
+from hstat.models.validation import out_of_fold
 from hstat.stages.loading import Dataset, load_dataset
-from hstat.storage import atomic, write_json, write_table
+from hstat.stages.partition import Partition, load_partition
+from hstat.storage import atomic, read_json, write_json, write_table
+
+_CANDIDATE_COLUMNS = {"candidate": "str", "model_type": "str", "settings": "str", "chosen": "bool"}
+
+
+@dataclass(frozen=True)
+class FitRecord:
+    """The part of training.json that tells how the model came about. The defaults suit a file."""
+
+    poor_model: bool
+    model_parameters: dict[str, Any]
+    scores_on: str = "all_rows"
+    train_rows: int = 0
+    test_rows: int = 0
+    stratified: bool = False
+    too_small_to_stratify: bool = False
+    split_by: str = "rows"
+    cv_folds: int = 0
+    cv_rows: int = 0
+    candidate: str | None = None
+    candidates: int = 0
+    fitted_type: str = "file"
+    fitted_settings: dict[str, Any] = field(default_factory=dict)
+    fitted_trees: int | None = None
+    fitted_depth: int | None = None
+    weak_model: bool = False
+    reference: dict[str, Any] | None = None
+
+
+@dataclass(frozen=True)
+class _Trained:
+    model: Model
+    predictions: Predictions  # of all rows
+    split: pd.DataFrame
+    scores: dict[str, float]
+    importance: pd.DataFrame
+    record: FitRecord
 
 
 def run(
@@ -27,21 +68,41 @@ def run(
     test_size: float,
     stratify: bool,
     group_dummies: bool,
+    cv_folds: int = 0,
+    split_by_unit: bool = True,
+    scale: str = "probability",
 ) -> None:
     data = load_dataset(files.dataset, group_dummies)
+    is_class = data.task == "classification"
+    candidates = pd.DataFrame(columns=list(_CANDIDATE_COLUMNS)).astype(_CANDIDATE_COLUMNS)
     if model_type == "file":
-        model, tables, facts = _from_file(data, **catalog.with_defaults("file", model_settings))
+        trained = _from_file(data, **catalog.with_defaults("file", model_settings))
     else:
         catalog.check_for_task(model_type, model_settings, data.task)
+        partition = load_partition(
+            files.dataset,
+            data,
+            is_auto=model_type == "auto",
+            random_state=random_state,
+            test_size=test_size,
+            stratify=stratify,
+            cv_folds=cv_folds,
+            split_by_unit=split_by_unit,
+        )
         learner = Learner(model_type, model_settings, data.task, random_state, threads)
-        model, tables, facts = _fit(data, learner, test_size, stratify)
-    is_classification = data.task == "classification"
-    facts |= {
+        if model_type == "auto":
+            candidates = auto.choose(_read_candidates(files), is_class and scale != "probability")
+            trained = _fit_chosen(data, learner, partition, candidates)
+        else:
+            settings = _with_feature_names(learner, files.dataset, group_dummies)
+            trained = _fit_named(data, replace(learner, settings=settings), partition)
+    model = trained.model
+    facts = asdict(trained.record) | {
         "task": data.task,
         "target": data.y.name,
-        "classes": [label(name) for name in sorted(data.y.unique())] if is_classification else [],
+        "classes": [label(name) for name in sorted(data.y.unique())] if is_class else [],
         "prepared_rows": len(data.y),
-        "features": data.X.shape[1],
+        "features": len(data.groups.columns_by_feature(data.X)),
         "weighted": data.weights is not None,
         "group_dummies": group_dummies,
         "model_type": model_type,
@@ -51,56 +112,128 @@ def run(
     }
     with atomic(files.model) as partial:
         joblib.dump(model.predictor.model, partial)
-    write_table(model.encoding.to_table(), files.encoding)
-    for table, path in zip(tables, (files.split, files.scores, files.permutation), strict=True):
+    for table, path in (
+        (model.encoding.to_table(), files.encoding),
+        (trained.split, files.split),
+        (pd.DataFrame(trained.scores.items(), columns=["metric", "value"]), files.scores),
+        (_prediction_table(trained, data.y), files.predictions),
+        (candidates, files.candidates),
+        (trained.importance, files.permutation),
+    ):
         write_table(table, path)
     write_json(facts, files.training)
 
 
-_Trained = tuple[Model, tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame], dict[str, Any]]
-"""The model, the tables of the split, the scores and the permutation importance, and facts."""
+def _read_candidates(files: RunFiles) -> pd.DataFrame:
+    tables = [pd.read_parquet(files.candidate(name)) for name in catalog.CANDIDATES]
+    return pd.concat([table for table in tables if len(table)], ignore_index=True)
 
 
-def _fit(data: Dataset, learner: Learner, test_size: float, stratify: bool) -> _Trained:
-    stratify = stratify and data.task == "classification"
-    split = split_rows(data.y, test_size, learner.random_state, stratify)
+def _fit_chosen(
+    data: Dataset, learner: Learner, partition: Partition, candidates: pd.DataFrame
+) -> _Trained:
+    chosen = candidates[candidates["chosen"]].iloc[0]
+    settings = json.loads(chosen["settings"])
+    learner = replace(learner, model_type=chosen["model_type"], settings=settings)
+    trained = _fit(data, learner, partition)
+    record = replace(trained.record, candidate=chosen["candidate"], candidates=len(candidates))
+    scores = trained.scores | chosen.filter(like="_cv").to_dict()
+    return replace(trained, scores=scores, record=record)
+
+
+def _fit_named(data: Dataset, learner: Learner, partition: Partition) -> _Trained:
+    trained = _fit(data, learner, partition)
+    rows, split = Rows(data.X, data.y, data.weights), partition.split
+    if partition.folds is not None:
+        validated = rows.take(partition.validated)
+        (predicted,) = out_of_fold(learner, validated, partition.folds)
+        trained.scores.update(with_suffix(predicted.scores(validated), "_cv"))
+    found = auto.compare_with_reference(learner, rows, split, trained.predictions)
+    if found is None:
+        return trained
+    scores = {"metric": found.metric, "model": found.model, "reference": found.reference}
+    record = replace(trained.record, weak_model=found.is_clearly_better, reference=scores)
+    return replace(trained, record=record)
+
+
+def _fit(data: Dataset, learner: Learner, partition: Partition) -> _Trained:
+    split, rows = partition.split, Rows(data.X, data.y, data.weights)
     encoding = learner.encode(data.X, split.train)
     model = learner.fit(encoding, data.X, split.train, data.y.iloc[split.train], data.weights)
-    test = Rows(data.X, data.y, data.weights).take(split.test)
-    scores, beats_constant = score(model, test)
-    # The training rows stay in their shuffled order, on which a refit depends.
-    parts = np.repeat(["train", "test"], [len(split.train), len(split.test)])
-    rows = pd.DataFrame({"row": np.concatenate([split.train, split.test]), "part": parts})
-    importance = permutation_importance(model, test, learner.random_state)
-    facts = {
-        "train_rows": len(split.train),
-        "test_rows": len(split.test),
-        "stratified": split.stratified,
-        "too_small_to_stratify": stratify and not split.stratified,
-        "scores_on": "test",
-        "poor_model": not beats_constant,
-        "model_parameters": learner.arguments,
+    predictions = Predictions.of(model, data.X)
+    test, on_test = rows.take(split.test), predictions.take(split.test)
+    # Scores need no features, and a copy of most of a large table would be costly.
+    train = replace(rows, X=data.X.iloc[:, :0]).take(split.train)
+    scores = on_test.scores(test) | with_suffix(
+        predictions.take(split.train).scores(train), "_train"
+    )
+    fitted = learner.as_fitted(model, len(split.train))
+    record = FitRecord(
+        poor_model=not on_test.beat_a_constant(test),
+        model_parameters=fitted.arguments,
+        scores_on="test",
+        train_rows=len(split.train),
+        test_rows=len(split.test),
+        stratified=split.stratified,
+        too_small_to_stratify=split.too_small_to_stratify,
+        split_by=partition.split_by,
+        cv_folds=partition.fold_count,
+        cv_rows=len(partition.validated),
+        fitted_type=learner.model_type,
+        fitted_settings=learner.settings,
+        fitted_trees=fitted.trees,
+        fitted_depth=fitted.depth,
+    )
+    importance = permutation_importance(model, test, learner.random_state, data.groups)
+    return _Trained(model, predictions, partition.to_table(), scores, importance, record)
+
+
+def _with_feature_names(
+    learner: Learner, files: DatasetFiles, group_dummies: bool
+) -> dict[str, Any]:
+    """The learner's settings, with constraints by name."""
+    settings = catalog.with_main_names(learner.model_type, learner.settings)
+    if settings.get("library_defaults") or not constraints.are_in(settings):
+        return settings
+    names = read_json(files.facts)["features"]
+    dummies = (
+        [] if group_dummies else dummy_columns(pd.read_parquet(files.processed, columns=names))
+    )
+    analysed = {
+        name: [dummy.column for dummy in dummies if dummy.feature == name] or [name]
+        for name in names
     }
-    return model, (rows, _score_table(scores, ""), importance), facts
+    notes = pd.read_parquet(files.preparation)
+    # A level that never occurs is noted too, with its feature as the detail.
+    is_constant = notes["decision"].isin(["constant", "empty"]) & ~notes["detail"].isin(names)
+    features = constraints.Features(analysed, notes.loc[is_constant, "column"].tolist())
+    return constraints.by_name(settings, features)
 
 
-def _from_file(data: Dataset, path: str, trust_pickle: bool) -> _Trained:
+def _from_file(data: Dataset, path: str, trust_pickle: bool, **options: Any) -> _Trained:
     """The model may have seen any of the rows, so there is no test part."""
-    model = match_to_table(load_estimator(Path(path), trust_pickle), data.X, data.y, data.task)
-    scores, beats_constant = score(model, Rows(data.X, data.y, data.weights))
-    rows = pd.DataFrame({"row": np.arange(len(data.y)), "part": "all"})
-    importance = pd.DataFrame({"feature": data.X.columns, "permutation_importance": np.nan})
-    facts = {
-        "train_rows": 0,
-        "test_rows": 0,
-        "stratified": False,
-        "too_small_to_stratify": False,
-        "scores_on": "all_rows",
-        "poor_model": not beats_constant,
-        "model_parameters": {},
-    }
-    return model, (rows, _score_table(scores, "_all_rows"), importance), facts
+    estimator = load_estimator(Path(path), trust_pickle)
+    model = match_to_table(estimator, data.X, data.y, data.task, **options)
+    rows, predictions = Rows(data.X, data.y, data.weights), Predictions.of(model, data.X)
+    split = pd.DataFrame({"row": np.arange(len(data.y)), "part": "all", "fold": None})
+    features = list(data.groups.columns_by_feature(data.X))
+    return _Trained(
+        model,
+        predictions,
+        split.astype({"fold": "Int64"}),
+        with_suffix(predictions.scores(rows), "_all_rows"),
+        pd.DataFrame({"feature": features, "permutation_importance": np.nan}),
+        FitRecord(poor_model=not predictions.beat_a_constant(rows), model_parameters=options),
+    )
 
 
-def _score_table(scores: dict[str, float], suffix: str) -> pd.DataFrame:
-    return pd.DataFrame({"metric": [name + suffix for name in scores], "value": scores.values()})
+def _prediction_table(trained: _Trained, y: pd.Series) -> pd.DataFrame:
+    rows = trained.split[["row", "part"]].sort_values("row", ignore_index=True)
+    table, name = rows.join(trained.predictions.to_table()), str(y.name)
+    while name in table:
+        name += "_"
+    if trained.model.classes is not None:
+        codes, classes = pd.factorize(y)
+        y = pd.Series(np.array([label(one) for one in classes], object)[codes])
+    table.insert(2, name, y.to_numpy())
+    return table

@@ -1,0 +1,118 @@
+"""`model_type: auto`: the candidates that suit a table, and the choice among them."""
+
+import json
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from hstat.arrays import Ints
+from hstat.models.fitting import Learner
+from hstat.models.scores import Predictions, Rows, with_suffix
+from hstat.models.splitting import Split, sample_units
+from hstat.models.validation import out_of_fold
+
+# Unless `cv_folds` is set, the candidates are compared on about this many rows at most.
+MOST_COMPARED_ROWS = 30_000
+_LARGE_TABLE = 5_000
+_MOST_SPLINE_CLASSES = 20
+_ROUNDS = (5, 10, 20, 35, 50, 75, 100, 150, 200, 300, 400)
+_REFERENCE_ROWS = 4_000
+# The gap in R2, or in log loss, from which a model is called weak.
+_CLEAR_GAP = 0.05
+
+
+def default_folds(rows: int) -> int:
+    return 5 if rows < _LARGE_TABLE else 3
+
+
+def candidate(
+    name: str, y: pd.Series, task: str, random_state: int, threads: int
+) -> Learner | None:
+    """One of `catalog.CANDIDATES` as it suits this training target, or None if it does not.
+
+    A booster's `n_estimators` is the most that is tried.
+    """
+    count, is_large = len(y), len(y) >= _LARGE_TABLE
+    classes = y.nunique() if task == "classification" else 0
+    # A booster grows a tree for each class in each round.
+    per_round = max(classes / 2, 1)
+    # A forest with more leaves would take long to explain.
+    forest = {"n_estimators": 100, "max_depth": 0, "max_features": 0.6}
+    leaf_rows = count // 1000
+    settings: dict[str, Any]
+    match name:
+        case "splines_boosting" if classes <= _MOST_SPLINE_CLASSES:
+            model_type, most = "spline_trees", 200 if is_large else 75
+            settings = {"n_estimators": round(most / per_round), "max_depth": 6 if is_large else 3}
+        case "splines_forest" if classes <= 2 and count <= MOST_COMPARED_ROWS:
+            model_type = "spline_trees"
+            settings = {"trees": "forest", **forest, "min_samples_leaf": max(2 * leaf_rows, 2)}
+        case "boosting" if classes <= _MOST_SPLINE_CLASSES:
+            model_type, most = "hist_gradient_boosting", 300 if is_large else 150
+            settings = {"n_estimators": round(most / per_round), "max_depth": 6 if is_large else 4}
+            settings["l2_regularization"] = 1.0
+        case "forest" if count <= MOST_COMPARED_ROWS or classes > _MOST_SPLINE_CLASSES:
+            model_type = "extra_trees"
+            settings = {**forest, "min_samples_leaf": max(2 * leaf_rows, 2)}
+        case _:
+            return None
+    return Learner(model_type, settings, task, random_state, threads)
+
+
+def try_candidate(name: str, learner: Learner, rows: Rows, folds: Ints | None) -> dict[str, Any]:
+    """Its row of candidates.parquet. The same folds choose a booster's number of rounds."""
+    settings, scores = learner.settings, {}
+    if folds is not None:
+        most = settings["n_estimators"]
+        rounds = [*(n for n in _ROUNDS if n < most), most] if name.endswith("boosting") else []
+        tried = out_of_fold(learner, rows, folds, rounds)
+        best = int(np.argmin([rows.mean(one.losses(rows.y)) for one in tried]))
+        settings = settings | {"n_estimators": rounds[best] if rounds else most}
+        scores = with_suffix(tried[best].scores(rows), "_cv")
+    described = {"model_type": learner.model_type, "settings": json.dumps(settings)}
+    return {"candidate": name, **described, **scores}
+
+
+def choose(candidates: pd.DataFrame, needs_log_odds: bool) -> pd.DataFrame:
+    """Mark the candidate with the least loss. Where no folds could be made, the first."""
+    losses = candidates.filter(["rmse_cv", "log_loss_cv"]).sum(axis=1)
+    if needs_log_odds:  # a forest's probabilities reach 0 and 1
+        losses = losses.where(candidates["model_type"] != "extra_trees", np.inf)
+    return candidates.assign(chosen=np.arange(len(losses)) == losses.to_numpy().argmin())
+
+
+@dataclass(frozen=True)
+class Reference:
+    """A named model beside a quick one, on the same test rows."""
+
+    metric: str
+    model: float
+    reference: float
+    is_clearly_better: bool
+
+
+def compare_with_reference(
+    learner: Learner, rows: Rows, split: Split, predictions: Predictions
+) -> Reference | None:
+    """Clearly better is by a wide gap, and by two standard errors of the rows' differences."""
+    train = rows.take(
+        split.train[sample_units(len(split.train), _REFERENCE_ROWS, learner.random_state)]
+    )
+    test, predicted = rows.take(split.test), predictions.take(split.test)
+    quick = candidate("splines_boosting", train.y, learner.task, learner.random_state, 1)
+    if quick is None or train.y.nunique() < 2 or len(test.y) < 2:
+        return None
+    quick = replace(quick, settings={"n_estimators": 10, "max_depth": 4, "learning_rate": 0.2})
+    every = np.arange(len(train.y))
+    model = quick.fit(quick.encode(train.X, every), train.X, every, train.y, train.weights)
+    other = Predictions.of(model, test.X)
+    metric = "r2" if learner.task == "regression" else "log_loss"
+    own, theirs = predicted.scores(test)[metric], other.scores(test)[metric]
+    if np.isnan(own):
+        return None
+    gains = predicted.losses(test.y) - other.losses(test.y)
+    gains *= 1 if test.weights is None else test.weights
+    is_sure = gains.mean() > 2 * gains.std(ddof=1) / np.sqrt(len(gains))
+    return Reference(metric, own, theirs, bool(is_sure and abs(own - theirs) > _CLEAR_GAP))

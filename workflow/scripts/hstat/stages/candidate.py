@@ -1,0 +1,43 @@
+"""Cross-validate one candidate of `model_type: auto`."""
+
+import pandas as pd
+
+from hstat.layout import RunFiles
+from hstat.models import auto
+from hstat.models.scores import Rows
+from hstat.stages.loading import load_dataset
+from hstat.stages.partition import load_partition
+from hstat.storage import write_table
+
+
+def run(
+    files: RunFiles,
+    threads: int,
+    *,
+    name: str,
+    random_state: int,
+    test_size: float,
+    stratify: bool,
+    group_dummies: bool,
+    cv_folds: int = 0,
+    split_by_unit: bool = True,
+) -> None:
+    """The file has one row, or none if the candidate does not suit the table."""
+    data = load_dataset(files.dataset, group_dummies)
+    partition = load_partition(
+        files.dataset,
+        data,
+        is_auto=True,
+        random_state=random_state,
+        test_size=test_size,
+        stratify=stratify,
+        cv_folds=cv_folds,
+        split_by_unit=split_by_unit,
+    )
+    rows = Rows(data.X, data.y, data.weights)
+    learner = auto.candidate(
+        name, data.y.iloc[partition.split.train], data.task, random_state, threads
+    )
+    validated = rows.take(partition.validated)
+    tried = [auto.try_candidate(name, learner, validated, partition.folds)] if learner else []
+    write_table(pd.DataFrame(tried), files.candidate(name))
