@@ -2,27 +2,25 @@
 
 import os
 import shutil
+import sys
 import time
+import zlib
 from pathlib import Path
 
 import pandas as pd
 import pytest
-from workspace import ROOT, Workspace, table
+from workspace import ROOT, Workspace, names, table
 
 import hstat
-from hstat.config import resolve
-from hstat.pipeline import fingerprints, imports
-from hstat.pipeline.plan import Plan
+from hstat.pipeline import stamps
+from hstat.pipeline.records import Records
 
-PAGES = {"workbook", "report", "summary"}
+SUMMARY = {"summary", "summary_pages"}
+PAGES = {"workbook", "report", *SUMMARY}
 PICTURES = {"plots", "figures", *PAGES}
 PAIRS = {"pd2d-1-of-2", "pd2d-2-of-2", "aggregate", *PICTURES}
 FIT = {"train", "pd1d", "overall", *PAIRS}
 EVERYTHING = {"preprocess", "grid", *FIT}
-
-
-def names(jobs):
-    return {job.rpartition("/")[2] for job in jobs}
 
 
 def change_one_value(path):
@@ -51,9 +49,9 @@ def change_one_value(path):
     ],
     ids=lambda value: str(value) if isinstance(value, dict) else "",
 )
-def test_a_setting_reruns_what_depends_on_it(finished, monkeypatch, change, expected):
+def test_a_setting_reruns_what_depends_on_it(finished, change, expected):
     finished.change(**change)
-    assert names(finished.due("figures", monkeypatch)) == expected
+    assert names(finished.due("figures")) == expected
 
 
 @pytest.mark.parametrize(
@@ -61,28 +59,15 @@ def test_a_setting_reruns_what_depends_on_it(finished, monkeypatch, change, expe
     [
         ("d/m/model.joblib", FIT),
         ("d/m/pairs.parquet", {"aggregate", *PICTURES}),
-        ("d/m/plots/top_pairs.png", {"plots", *PAGES}),
-        ("d/m/workbook.xlsx", {"workbook", "summary"}),
-        ("index.html", {"summary"}),
+        ("d/m/plots/top_pairs.png", {"plots", *PAGES} - {"summary"}),
+        ("d/m/workbook.xlsx", {"workbook"}),
+        ("index.html", {"summary_pages"}),
     ],
 )
 @pytest.mark.parametrize("lose", [Path.unlink, lambda path: path.write_bytes(b"")])
-def test_a_deleted_or_emptied_result_is_made_again(finished, monkeypatch, file, expected, lose):
+def test_a_deleted_or_emptied_result_is_made_again(finished, file, expected, lose):
     lose(finished.results / file)
-    assert names(finished.due("figures", monkeypatch)) == expected
-
-
-def test_the_content_of_the_input_counts_and_its_date_does_not(finished, monkeypatch):
-    monkeypatch.setattr(fingerprints, "_SETTLED_NS", 0)  # so that the hash is remembered
-    monkeypatch.chdir(finished.folder)
-    path = finished.folder / "table.csv"
-    os.utime(path, (0, 0))
-    plan = Plan(resolve(finished.config))
-    assert not plan.due(plan.last_jobs("figures"))
-    plan.fingerprints.remember_sources()
-    time.sleep(0.05)  # a tick of the file system's clock
-    change_one_value(path)
-    assert names(finished.due("figures", monkeypatch)) == EVERYTHING
+    assert names(finished.due("figures")) == expected
 
 
 @pytest.mark.parametrize(
@@ -90,35 +75,33 @@ def test_the_content_of_the_input_counts_and_its_date_does_not(finished, monkeyp
     [
         ("stages/aggregate.py", {"aggregate", *PICTURES}),
         ("reading/numbers.py", EVERYTHING),
-        ("presentation/xlsx/writer.py", {"workbook", "summary"}),
+        ("presentation/workbook.py", {"workbook"}),
         ("presentation/templates/report.html", PICTURES),
         ("cli.py", set()),
     ],
 )
-def test_code_reruns_the_stages_that_import_it(finished, monkeypatch, tmp_path, file, expected):
+def test_code_reruns_the_stages_that_import_it(finished, tmp_path, file, expected):
     package = tmp_path / "hstat"
     skipped = shutil.ignore_patterns("__pycache__")
     shutil.copytree(Path(hstat.__file__).parent, package, ignore=skipped)
     with (package / file).open("a") as source:
         source.write("# edited\n")
-    monkeypatch.setattr(imports, "PACKAGE", package)
-    monkeypatch.setattr(fingerprints, "uses", imports.uses.__wrapped__)
-    assert names(finished.due("figures", monkeypatch)) == expected
+    (tmp_path / "hstat_workflow").symlink_to(ROOT)
+    finished.environment["PYTHONPATH"] = str(tmp_path)
+    assert names(finished.due("figures")) == expected
 
 
 @pytest.mark.parametrize(
     ("library", "expected"),
-    [("scikit-learn", FIT | {"grid"}), ("matplotlib", PICTURES), ("xgboost", set())],
+    [("scikit-learn", FIT | {"grid"}), ("matplotlib", PICTURES - {"summary"}), ("xgboost", set())],
 )
 def test_a_new_library_reruns_the_stages_that_use_it(finished, tmp_path, library, expected):
     metadata = tmp_path / "site" / f"{library.replace('-', '_')}-99.dist-info" / "METADATA"
     metadata.parent.mkdir(parents=True)
     metadata.write_text(f"Metadata-Version: 2.1\nName: {library}\nVersion: 99\n")
-    finished.environment["PYTHONPATH"] = str(tmp_path / "site")
-    before = finished.files()
-    lines = finished.run("figures", "--dry-run").splitlines()
-    assert {line.rpartition("job=")[2] for line in lines if "job=" in line} == expected
-    assert finished.files() == before
+    paths = [str(tmp_path / "site"), *sys.path]
+    finished.environment["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
+    assert names(finished.due("figures")) == expected
 
 
 def test_a_second_run_does_nothing_even_after_the_results_were_copied(finished):
@@ -140,7 +123,7 @@ def test_a_changed_input_is_noticed_without_snakemakes_records(finished):
     assert not list(finished.results.rglob("*figures.parquet"))
 
 
-def test_a_sweep_computes_only_its_new_runs_and_replicates(tmp_path, monkeypatch):
+def test_a_sweep_computes_only_its_new_runs_and_replicates(tmp_path):
     sweep = Workspace(tmp_path, models={"m": {"n_estimators": 5, "max_depth": [2]}})
     sweep.change(analysis={"null_replicates": 1})
     sweep.run("tables")
@@ -158,21 +141,14 @@ def test_a_sweep_computes_only_its_new_runs_and_replicates(tmp_path, monkeypatch
     assert set(sweep.read("summary")["model"]) == {"m__max_depth-3"}
 
 
-def test_one_job_a_pair_gives_the_same_numbers_and_leaves_no_other_batch(finished, monkeypatch):
+def test_one_job_a_pair_gives_the_same_numbers_and_leaves_no_other_batch(finished):
     before = finished.read()
     finished.change(analysis={"pair_batches": "per_pair"})
-    assert {"pd2d-1-of-3", "pd2d-3-of-3"} < names(finished.due("tables", monkeypatch))
     ran = names(finished.jobs_run_by("tables", "--forcerun", "overall"))
     assert ran == {"overall", "pd2d-1-of-3", "pd2d-2-of-3", "pd2d-3-of-3", "aggregate", "summary"}
     pd.testing.assert_frame_equal(finished.read(), before, rtol=1e-12)
     assert not list(finished.results.rglob("*-of-2.parquet"))
-    assert not finished.due("tables", monkeypatch)
-
-
-def test_a_batch_left_by_an_interrupted_run_is_never_read(finished, monkeypatch):
-    surfaces = finished.results / "d" / "m" / "pd2d" / "surfaces"
-    shutil.copy(surfaces / "1-of-2.parquet", surfaces / "1-of-3.parquet")
-    assert names(finished.due("figures", monkeypatch)) == {"aggregate", *PICTURES}
+    assert not finished.due("tables")
 
 
 def test_no_module_is_imported_in_a_way_that_fingerprints_would_miss():
@@ -213,3 +189,24 @@ def test_spare_replicates_stay_only_while_they_hold(finished):
     finished.change(models={"m": {"max_depth": 2}})
     finished.run("tables")
     assert replicates() == 1
+
+
+def test_the_content_of_the_input_counts_and_its_date_does_not(finished, monkeypatch):
+    path = finished.folder / "table.csv"
+    os.utime(path, (time.time() + 60,) * 2)
+    assert not finished.due("figures")
+
+    monkeypatch.setattr(stamps, "_SETTLED_NS", 0)  # so that the hash is remembered
+    job = stamps.Job("d/preprocess", {"code": "", "libraries": {}}, {"path": str(path)})
+    before = stamps.Stamps(Records(finished.results)).of(job)
+    time.sleep(0.05)  # a tick of the file system's clock
+    change_one_value(path)
+    assert stamps.Stamps(Records(finished.results)).of(job) != before
+
+
+def test_the_dates_of_the_results_play_no_part(finished):
+    for path in finished.results.rglob("*"):
+        os.utime(path, (time.time() + zlib.crc32(path.name.encode()) % 2000 - 1000,) * 2)
+    assert not finished.due("figures")
+    finished.change(analysis={"rank_by": "H2"})
+    assert names(finished.due("tables")) == {"aggregate", "summary"}

@@ -8,6 +8,8 @@ import psutil
 import pytest
 from workspace import Workspace, table
 
+from hstat.storage import PARTIAL_PREFIX
+
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs signals and resource limits")
 
 
@@ -29,17 +31,19 @@ def is_alive(process):
 def workers_of(process):
     with suppress(psutil.NoSuchProcess):  # Snakemake has short-lived children of its own
         children = psutil.Process(process.pid).children()
-        return [child for child in children if "boot.py" in " ".join(child.cmdline())]
+        return [child for child in children if "spawn_main" in " ".join(child.cmdline())]
 
 
-def start_and_hold(workspace):
-    """Start a run whose fit waits for ever, halfway through writing its files."""
-    (workspace.results / "d" / "m" / "model.joblib").unlink()
-    process = workspace.start("tables", "--cores", "1", start_new_session=True)
+def start_and_hold(workspace, target="tables", first="model.joblib", held="training.json"):
+    """Start a run with a job that waits for ever, halfway through writing its files."""
+    (workspace.results / "d" / "m" / first).unlink()
+    process = workspace.start(target, "--cores", "1", start_new_session=True)
     (worker,) = wait_for(lambda: workers_of(process))
     # Opening a named pipe blocks until someone reads it.
-    os.mkfifo(workspace.results / "d" / "m" / f".partial-{worker.pid}-scores.parquet")
-    wait_for((workspace.results / "d" / "m" / "model.joblib").exists)
+    prefix = f"{PARTIAL_PREFIX}{worker.pid}-"
+    os.mkfifo(workspace.results / "d" / "m" / f"{prefix}{held}")
+    first = workspace.results / "d" / "m" / first
+    wait_for(first.with_name(prefix + first.name).exists)
     return process, worker
 
 
@@ -49,7 +53,7 @@ def start_and_hold(workspace):
     [
         (lambda run, worker: os.killpg(run.pid, signal.SIGINT), "Interrupted"),
         (lambda run, worker: run.send_signal(signal.SIGINT), "Interrupted"),
-        (lambda run, worker: worker.kill(), "In train: Its process was ended by signal 9"),
+        (lambda run, worker: worker.kill(), "In train: Its process was killed"),
         (lambda run, worker: run.kill(), ""),
     ],
     ids=["Ctrl-C", "interrupt of Snakemake alone", "kill -9 of a worker", "kill -9 of Snakemake"],
@@ -65,7 +69,7 @@ def test_after_a_kill_no_worker_is_left_and_the_same_command_finishes(finished, 
     wait_for(lambda: not is_alive(worker))
     assert "d/m/train" in finished.jobs_run_by("tables")
     pd.testing.assert_frame_equal(finished.read(), expected, check_exact=True)
-    assert not list(finished.results.rglob(".partial-*"))
+    assert not list(finished.results.rglob(f"{PARTIAL_PREFIX}*"))
 
 
 @posix_only
@@ -93,7 +97,7 @@ def test_a_write_that_fails_halfway_leaves_no_partial_file_and_is_made_up_for(fi
     printed = finished.run("tables", fails=True, preexec_fn=limit)
     assert "Check the free disk space" in printed
     assert not model.exists()
-    assert not list(finished.results.rglob(".partial-*"))
+    assert not list(finished.results.rglob(f"{PARTIAL_PREFIX}*"))
     finished.run("tables")
     assert model.read_bytes() == expected
 
@@ -134,7 +138,7 @@ def test_a_failure_leaves_earlier_results_and_its_repair_refits_nothing(finished
     assert set(finished.read("runs")["status"]) == {"failed"}
 
     finished.change(datasets={"d": {"target_column": "y"}})
-    assert finished.jobs_run_by() == {"summary"}
+    assert finished.jobs_run_by() == {"summary", "summary_pages"}
 
 
 @pytest.mark.parametrize(
@@ -150,8 +154,36 @@ def test_a_fault_in_the_config_stops_everything_before_any_job(finished, command
     printed = getattr(finished, command)(fails=True)
     (message,) = [line for line in printed.splitlines() if not line.startswith("Using workflow")]
     assert words in message
-    after = finished.files(".")
-    assert {path for path in after if after[path] != before.get(path)} <= {
-        finished.results / ".hstat-lock",
-        finished.results / ".receipts" / "sources.json",
-    }
+    assert finished.files(".") == before
+
+
+@posix_only
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
+def test_a_stop_during_the_figures_leaves_no_earlier_page_beside_the_new_tables(finished, number):
+    before = finished.read()
+    finished.change(models={"m": {"max_depth": 2}})
+    process, _ = start_and_hold(finished, "all", "plots/top_pairs.png", "figures.parquet")
+    process.send_signal(number)
+    process.communicate()
+    assert not finished.read().equals(before)
+    for name in ("d/m/report.html", "d/m/workbook.xlsx", "summary.xlsx", "index.html"):
+        assert not (finished.results / name).exists()
+    assert (finished.results / "d/m/outdated/report.html").exists()
+    finished.run("tables")
+    assert not {path.suffix for path in finished.files(".")} & {".png", ".xlsx", ".html"}
+    assert finished.read("summary")["strength"].equals(finished.read()["strength"])
+
+
+def test_a_failure_after_a_new_fit_leaves_the_earlier_results_but_not_as_current(finished):
+    before = finished.files()
+    finished.change(models={"m": {"model_type": "gradient_boosting"}}, analysis={"scale": "log"})
+    assert "The run failed" in finished.run(fails=True)  # the predictions are not all positive
+    after = finished.files()
+    changed = {path.name for path in before if after.get(path) != before[path]}
+    assert "model.joblib" in changed
+    assert not changed & {"pd1d.parquet", "pairs.parquet", "report.html", "top_pairs.png"}
+
+    finished.change(analysis={"scale": "probability"})
+    due = finished.due()
+    assert {"d/m/pd1d", "d/m/overall", "d/m/report"} < due
+    assert "d/m/train" not in due

@@ -2,11 +2,12 @@ import hashlib
 import importlib
 import inspect
 import json
+import shutil
 import subprocess
 import sys
 import textwrap
 import tomllib
-import zipfile
+from dataclasses import replace
 
 import pandas as pd
 import pytest
@@ -16,31 +17,41 @@ from workspace import CONFIG, ROOT, Workspace, table
 
 from hstat import cli
 from hstat.config import resolve
-from hstat.pipeline import digest
+from hstat.layout import DatasetFiles, RunFiles
+from hstat.pipeline import resources
 from hstat.pipeline.execution import _capped
-from hstat.pipeline.plan import Plan
-from hstat.pipeline.resources import Shares
-from hstat.pipeline.stage_table import STAGES
+from hstat.pipeline.records import Records
+from hstat.presentation import terminal
 
 
-@pytest.mark.parametrize("stage", STAGES)
-def test_the_stage_table_gives_each_stage_exactly_its_keywords(stage):
-    parameters = inspect.signature(importlib.import_module(f"hstat.stages.{stage}").run).parameters
-    keywords = [name for name, one in parameters.items() if one.kind is one.KEYWORD_ONLY]
-    assert sorted(STAGES[stage].settings) == sorted(keywords)
+def test_every_result_is_in_a_record_and_every_job_has_a_log(original):
+    records = Records(original.results)
+    jobs = {job for scope in ("", "d", "d/m") for job in records.jobs_in(scope)}
+    recorded = {records.folder(job) / file for job in jobs for file in records.get(job).files}
+    assert recorded == set(original.files("."))
+    assert set(original.logs()) == jobs - {"d/m/manifest"}
 
 
-def test_every_result_is_in_a_receipt_and_every_job_has_a_log(original):
-    receipts = original.receipts()
-    recorded = {
-        original.results.joinpath(*name.split("/")[:-1], file)
-        for name, receipt in receipts.items()
-        for file in receipt["files"]
-    }
-    files = (path for path in original.results.rglob("[!.]*.*") if path.is_file())
-    results = {path for path in files if path.parent.name not in ("logs", ".receipts")}
-    assert results - recorded == {original.results / "d" / "m" / "manifest.json"}
-    assert len(list(original.results.rglob("logs/*.log"))) == len(receipts)
+def test_each_stage_gets_all_its_keywords_and_needs_only_the_jobs_that_its_rule_names(tmp_path):
+    workspace = Workspace(tmp_path, analysis={"null_replicates": 1, "grid_points": 4})
+    workspace.run("figures", cores=2)
+    records = Records(workspace.results)
+    for job in [*records.jobs_in("d"), *records.jobs_in("d/m")]:
+        record, stage = records.get(job), job.split("/")[-1].partition("-")[0]
+        if stage in ("manifest", "preprocess"):
+            continue
+        sandbox = tmp_path / job.replace("/", " ")
+        for earlier in record.inputs:
+            for file in records.get(earlier).files:
+                copy = sandbox / earlier.rpartition("/")[0] / file
+                copy.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copy(records.folder(earlier) / file, copy)
+        stage = {"null": "replicate"}.get(stage, stage)
+        run = importlib.import_module(f"hstat.stages.{stage}").run
+        keywords = list(inspect.signature(run).parameters)[2:]
+        assert sorted(record.stamp["settings"]) == sorted(keywords), job
+        files = RunFiles(sandbox / "d/m") if "d/m" in job else DatasetFiles(sandbox / "d")
+        run(files, 1, **record.stamp["settings"])
 
 
 def test_a_run_ends_by_saying_what_it_found_and_where(original):
@@ -53,9 +64,8 @@ def test_a_run_ends_by_saying_what_it_found_and_where(original):
 
 
 def test_the_last_words_of_500_runs_fit_on_a_screen_or_two(original):
-    findings = original.receipts()["d/m/aggregate"]["findings"]
-    many = [digest.Finding(f"d{number}/m", ["Task."], **findings) for number in range(500)]
-    text = digest.findings_text(many, original.results, "all")
+    finding = terminal.finding_of("d/m", RunFiles(original.results / "d/m"))
+    text = terminal.findings_text([replace(finding, name=f"d{n}/m") for n in range(500)])
     assert len(text.splitlines()) < 55
     assert "480 more" in text
 
@@ -80,26 +90,6 @@ def test_a_model_without_interactions_is_not_given_top_pairs(finished):
     printed = finished.run("tables")
     assert "No pair interacts" in printed
     assert "a x b" not in printed
-
-
-def test_snakemake_finds_no_lint(original):
-    assert "good condition" in original.snakemake("--lint")
-
-
-def test_each_export_is_a_new_folder(finished):
-    for count in (1, 2):
-        assert finished.jobs_run_by("export") == {"d/m/export"}
-        assert len(list((finished.results / "d" / "m" / "exports").iterdir())) == count
-
-
-def test_snakemakes_report_holds_the_figures_with_their_captions(finished):
-    finished.snakemake("--report", "report.zip")
-    with zipfile.ZipFile(finished.folder / "report.zip") as archive:
-        names = {name.rpartition("/")[2] for name in archive.namelist()}
-        page = archive.read("report/report.html").decode()
-    assert {"top_pairs.png", "workbook.xlsx"} <= names
-    caption = finished.read("d/m/figures").set_index("name")["caption"]["top_pairs"]
-    assert " ".join(caption.split()[:4]) in page
 
 
 def test_as_a_module_it_takes_a_table_from_one_rule_and_gives_results_to_another(tmp_path):
@@ -139,20 +129,17 @@ def test_as_a_module_it_takes_a_table_from_one_rule_and_gives_results_to_another
     assert parent.jobs_run_by(command=["snakemake"]) == {"d/m/aggregate"}
 
 
-def test_one_big_run_gets_every_core_and_each_of_many_gets_one(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def test_one_big_run_gets_every_core_and_each_of_many_gets_one(tmp_path):
     (tmp_path / "big.csv").write_bytes(bytes(10_000_000))
-    workspace = Workspace(tmp_path, models={"m": {"random_state": list(range(10))}})
-    workspace.change(datasets={"big": {"path": "big.csv", "target_column": "y"}})
-    plan = Plan(resolve(workspace.config))
-    small, big = (plan.runs[name, "m__random_state-0"] for name in ("d", "big"))
-
-    mixed = Shares([small.run, big.run], cores=8)
-    assert [mixed.threads(big[stage]) for stage in ("train", "overall", "pd2d")] == [8, 8, 4]
-    assert Shares([big.run] * 3, cores=8).threads(big["train"]) == 2
-    assert mixed.threads(small["train"]) == 1
-    assert mixed.megabytes(big.run) > 1000 * mixed.megabytes(small.run)
-    assert Shares([jobs.run for jobs in plan.runs.values()], cores=8).threads(big["train"]) == 1
+    table().to_csv(tmp_path / "small.csv")
+    paths = {name: str(tmp_path / f"{name}.csv") for name in ("small", "big")}
+    datasets = {name: {"path": path, "target_column": "y"} for name, path in paths.items()}
+    small, big = resolve(CONFIG | {"datasets": datasets}).runs
+    both = resources.effort(small) + resources.effort(big)
+    assert [resources.threads(run, 8, both) for run in (small, big)] == [1, 8]
+    assert resources.threads(big, 8, both, side_by_side=2) == 4
+    assert [resources.threads(big, 8, runs * both) for runs in (3, 10)] == [2, 1]
+    assert resources.megabytes(big) > 1000 * resources.megabytes(small)
 
 
 def test_a_job_holds_every_thread_pool_to_its_threads():

@@ -1,7 +1,7 @@
 """A user's folder, in which the real commands are run."""
 
-import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -11,8 +11,7 @@ import numpy as np
 import pandas as pd
 import yaml
 
-from hstat.config import merged, resolve
-from hstat.pipeline.plan import Plan
+from hstat.config import merged
 
 ROOT = Path(__file__).parents[2]
 CONFIG = {
@@ -31,7 +30,7 @@ class Workspace:
     def __init__(self, folder, **config):
         self.folder = Path(folder)
         self.folder.mkdir(parents=True, exist_ok=True)
-        self.results = self.folder / "results"
+        self.results = self.folder / config.get("results_dir", "results")
         self.environment = dict(os.environ)
         self.config = CONFIG | config
         self.change()
@@ -73,30 +72,32 @@ class Workspace:
         return self.run(*arguments, command=command, **options)
 
     def jobs_run_by(self, *arguments, **options):
-        before = self.receipts()
+        before = self.logs()
         self.printed = self.run(*arguments, **options)
-        return {name for name, one in self.receipts().items() if one != before.get(name)}
+        return {name for name, date in self.logs().items() if date != before.get(name)}
 
-    def due(self, target, monkeypatch):
-        """The jobs that the command would run."""
-        monkeypatch.chdir(self.folder)
-        plan = Plan(resolve(self.config))
-        jobs = plan.due([*plan.last_jobs(target), plan.summary(target)])
-        return {"/".join(job.key) for job in jobs}
+    def due(self, *arguments):
+        """The jobs that a dry run lists."""
+        self.printed = self.run(*arguments, "--dry-run")
+        logs = re.findall(r"^ +log: (.+)$", self.printed, re.MULTILINE)
+        return {self._job_of(self.folder / log) for log in logs}
 
-    def receipts(self):
-        return {
-            "/".join([*path.relative_to(self.results).parts[:-2], path.stem]): json.loads(
-                path.read_bytes()
-            )
-            for path in self.results.rglob(".receipts/*.json")
-            if path.stem != "sources"
-        }
+    def logs(self):
+        paths = self.results.rglob("logs/*.log")
+        return {self._job_of(path): path.stat().st_mtime_ns for path in paths}
+
+    def _job_of(self, log):
+        return "/".join([*log.relative_to(self.results).parts[:-2], log.stem])
 
     def files(self, folder="d"):
         """The content of every result."""
         paths = (path for path in (self.results / folder).rglob("*") if path.is_file())
-        return {path: path.read_bytes() for path in paths if path.suffix != ".log"}
+        results = (path for path in paths if path.suffix != ".log" and ".hstat" not in path.parts)
+        return {path: path.read_bytes() for path in results}
 
     def read(self, name="d/m/pairs"):
         return pd.read_parquet(self.results / f"{name}.parquet")
+
+
+def names(jobs):
+    return {job.rpartition("/")[2] for job in jobs}

@@ -60,7 +60,7 @@ class Invocation:
 
     @property
     def runs_jobs_itself(self) -> bool:
-        return bool(self.cores and self._workflow.execution_settings.use_threads)
+        return bool(self.executes and self.cores and self._workflow.execution_settings.use_threads)
 
     @property
     def forced_files(self) -> set[Path]:

@@ -193,7 +193,7 @@ class Session:
         if self._has_checked_models or invocation.touches:
             return
         self._has_checked_models = True
-        if invocation.executes and invocation.runs_jobs_itself and not invocation.uses_conda:
+        if invocation.runs_jobs_itself and not invocation.uses_conda:
             self._workers.warm_up(min((invocation.cores or 1) - 1, len(self.runs)))
         models = preflight.models_to_check(self.study, only_installed=invocation.uses_conda)
         if faults := self._workers.call(execution.check_models, is_first=True, models=models):
