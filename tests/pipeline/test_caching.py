@@ -172,7 +172,8 @@ def test_a_file_as_the_target_leaves_no_results_of_the_earlier_model(finished):
 
 def test_the_audit_refuses_tables_that_are_older_than_the_data(finished):
     table(seed=1).to_csv(finished.folder / "table.csv", index=False)
-    finished.run("results/d/processed.parquet")
+    finished.change(analysis={"scale": "log"})  # fails after the fit: not all is positive
+    finished.run("tables", fails=True)
     audit = ("hstat", "audit", "results/d/m", "a", "b")
     assert "newer than its tables" in finished.run(command=audit, cores=0, fails=True)
 

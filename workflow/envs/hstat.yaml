@@ -4,6 +4,7 @@ channels:
 dependencies:
   - python >=3.11,<3.14
   - filelock >=3.16
+  - fonttools >=4.50
   - jinja2 >=3.1
   - joblib >=1.4
   - lightgbm >=4.7
@@ -14,6 +15,7 @@ dependencies:
   - openpyxl >=3.1.5
   - pandas >=3.0
   - pyarrow >=18.0
+  - python-docx >=1.2
   - pyyaml >=6.0.1
   - scikit-learn >=1.8
   - scipy >=1.14
@@ -21,8 +23,9 @@ dependencies:
   - threadpoolctl >=3.5
   - tqdm >=4.66
   - xgboost >=3.2
+  - xlsxwriter >=3.2
   - pip
   - pip:
       - chardet>=7.8
-      - noto-cjk-sans-jp-regular>=0.0.1
+      - noto-cjk-sans-jp-regular==0.0.1
       - python-calamine>=0.12

@@ -165,12 +165,13 @@ class Ending:
         for scope in ("", *{run.dataset for run in self._runs.values()}, *self._runs):
             if not (records.results_dir / scope / OUTDATED).exists():
                 continue
+            # Earlier results survive a failure, but never beside new tables.
+            keeps_earlier = scope in failed and not records.get(f"{scope}/aggregate")
             for job in records.jobs_in(scope):
-                # Earlier results survive a failure, but never beside new tables.
-                if scope in failed and not (records.get(job) or records.get(f"{scope}/aggregate")):
-                    records.put_back(job)
-                elif records.get(job):
+                if records.get(job):
                     records.discard(job)
+                elif keeps_earlier:
+                    records.put_back(job)
                 elif scope not in failed and records.discard(job) and job.endswith(_READ_BY_USERS):
                     removed.add(scope)
         for name in self._runs:
