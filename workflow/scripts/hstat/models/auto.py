@@ -39,23 +39,30 @@ def candidate(
     # A booster grows a tree for each class in each round.
     per_round = max(classes / 2, 1)
     # A forest with more leaves would take long to explain.
-    forest = {"n_estimators": 100, "max_depth": 0, "max_features": 0.6}
-    leaf_rows = count // 1000
+    leaf_rows = max(count // 500, 2)
+    forest = {
+        "n_estimators": 100,
+        "max_depth": 0,
+        "max_features": 0.6,
+        "min_samples_leaf": leaf_rows,
+    }
     settings: dict[str, Any]
     match name:
         case "splines_boosting" if classes <= _MOST_SPLINE_CLASSES:
-            model_type, most = "spline_trees", 200 if is_large else 75
+            model_type, most = "spline_trees", 200 if is_large else 100
             settings = {"n_estimators": round(most / per_round), "max_depth": 6 if is_large else 3}
         case "splines_forest" if classes <= 2 and count <= MOST_COMPARED_ROWS:
             model_type = "spline_trees"
-            settings = {"trees": "forest", **forest, "min_samples_leaf": max(2 * leaf_rows, 2)}
+            settings = {"trees": "forest", **forest}
         case "boosting" if classes <= _MOST_SPLINE_CLASSES:
-            model_type, most = "hist_gradient_boosting", 300 if is_large else 150
-            settings = {"n_estimators": round(most / per_round), "max_depth": 6 if is_large else 4}
-            settings["l2_regularization"] = 1.0
+            model_type = "hist_gradient_boosting"
+            settings = {"n_estimators": round(300 / per_round), "max_depth": 6 if is_large else 4}
+            settings |= {"min_samples_leaf": 20 if is_large else 5, "l2_regularization": 1.0}
         case "forest" if count <= MOST_COMPARED_ROWS or classes > _MOST_SPLINE_CLASSES:
-            model_type = "extra_trees"
-            settings = {**forest, "min_samples_leaf": max(2 * leaf_rows, 2)}
+            model_type, settings = "extra_trees", forest
+            if classes:  # a probability needs more rows in its leaf than a mean does
+                model_type = "random_forest"
+                settings = forest | {"max_features": "sqrt", "min_samples_leaf": max(leaf_rows, 4)}
         case _:
             return None
     return Learner(model_type, settings, task, random_state, threads)
@@ -79,7 +86,7 @@ def choose(candidates: pd.DataFrame, needs_log_odds: bool) -> pd.DataFrame:
     """Mark the candidate with the least loss. Where no folds could be made, the first."""
     losses = candidates.filter(["rmse_cv", "log_loss_cv"]).sum(axis=1)
     if needs_log_odds:  # a forest's probabilities reach 0 and 1
-        losses = losses.where(candidates["model_type"] != "extra_trees", np.inf)
+        losses = losses.where(candidates["candidate"] != "forest", np.inf)
     return candidates.assign(chosen=np.arange(len(losses)) == losses.to_numpy().argmin())
 
 

@@ -26,6 +26,8 @@ _DECAYS = (0.1, 0.4, 0.8)
 _VARIANCES = np.logspace(-4.5, 2, 14)
 _FIRST_VARIANCE = 0.05
 _CONSTANT, _SLOPES, _BENDS, _SURFACE = range(4)
+# By kind: how many average groups of its kind a group's variance is pooled with.
+_BORROWED = np.array([0, 5, 1, 0.2])
 
 
 def working_residuals(y: Floats, score: Floats, is_class: bool) -> tuple[Floats, Floats]:
@@ -64,7 +66,7 @@ class _Score:
             # A group borrows from the others of its kind, which steadies a small table.
             members = np.bincount(self.kind)[self.kind]
             sizes, freedom = (
-                own + 0.2 * np.bincount(self.kind, own)[self.kind] / members
+                own + _BORROWED[self.kind] * np.bincount(self.kind, own)[self.kind] / members
                 for own in (sizes, freedom)
             )
             self.variance[1:] = np.clip(sizes / np.maximum(freedom, 1e-12), 1e-9, 1e4)[1:]

@@ -56,6 +56,11 @@ class _Trained:
     scores: dict[str, float]
     importance: pd.DataFrame
     record: FitRecord
+    candidates: pd.DataFrame = field(
+        default_factory=lambda: pd.DataFrame(columns=[*_CANDIDATE_COLUMNS]).astype(
+            _CANDIDATE_COLUMNS
+        )
+    )
 
 
 def run(
@@ -73,8 +78,6 @@ def run(
     scale: str = "probability",
 ) -> None:
     data = load_dataset(files.dataset, group_dummies)
-    is_class = data.task == "classification"
-    candidates = pd.DataFrame(columns=list(_CANDIDATE_COLUMNS)).astype(_CANDIDATE_COLUMNS)
     if model_type == "file":
         trained = _from_file(data, **catalog.with_defaults("file", model_settings))
     else:
@@ -91,12 +94,27 @@ def run(
         )
         learner = Learner(model_type, model_settings, data.task, random_state, threads)
         if model_type == "auto":
-            candidates = auto.choose(_read_candidates(files), is_class and scale != "probability")
+            needs_log_odds = data.task == "classification" and scale != "probability"
+            candidates = auto.choose(_read_candidates(files), needs_log_odds)
             trained = _fit_chosen(data, learner, partition, candidates)
         else:
             settings = _with_feature_names(learner, files.dataset, group_dummies)
             trained = _fit_named(data, replace(learner, settings=settings), partition)
-    model = trained.model
+    with atomic(files.model) as partial:
+        joblib.dump(trained.model.predictor.model, partial)
+    write_table(trained.model.encoding.to_table(), files.encoding)
+    _write(files, data, trained, model_type, group_dummies)
+
+
+def record_given(files: RunFiles, model: Model, data: Dataset) -> None:
+    """What `run` writes about a model from a file, for a model that stays in memory."""
+    _write(files, data, _score_given(model, data, {}), "file", group_dummies=True)
+
+
+def _write(
+    files: RunFiles, data: Dataset, trained: _Trained, model_type: str, group_dummies: bool
+) -> None:
+    model, is_class = trained.model, data.task == "classification"
     facts = asdict(trained.record) | {
         "task": data.task,
         "target": data.y.name,
@@ -110,14 +128,11 @@ def run(
         "model_classes": model.classes,
         "target_factor": model.target_factor,
     }
-    with atomic(files.model) as partial:
-        joblib.dump(model.predictor.model, partial)
     for table, path in (
-        (model.encoding.to_table(), files.encoding),
         (trained.split, files.split),
         (pd.DataFrame(trained.scores.items(), columns=["metric", "value"]), files.scores),
         (_prediction_table(trained, data.y), files.predictions),
-        (candidates, files.candidates),
+        (trained.candidates, files.candidates),
         (trained.importance, files.permutation),
     ):
         write_table(table, path)
@@ -138,7 +153,7 @@ def _fit_chosen(
     trained = _fit(data, learner, partition)
     record = replace(trained.record, candidate=chosen["candidate"], candidates=len(candidates))
     scores = trained.scores | chosen.filter(like="_cv").to_dict()
-    return replace(trained, scores=scores, record=record)
+    return replace(trained, scores=scores, record=record, candidates=candidates)
 
 
 def _fit_named(data: Dataset, learner: Learner, partition: Partition) -> _Trained:
@@ -211,9 +226,13 @@ def _with_feature_names(
 
 
 def _from_file(data: Dataset, path: str, trust_pickle: bool, **options: Any) -> _Trained:
-    """The model may have seen any of the rows, so there is no test part."""
     estimator = load_estimator(Path(path), trust_pickle)
     model = match_to_table(estimator, data.X, data.y, data.task, **options)
+    return _score_given(model, data, options)
+
+
+def _score_given(model: Model, data: Dataset, options: dict[str, Any]) -> _Trained:
+    """The model may have seen any of the rows, so there is no test part."""
     rows, predictions = Rows(data.X, data.y, data.weights), Predictions.of(model, data.X)
     split = pd.DataFrame({"row": np.arange(len(data.y)), "part": "all", "fold": None})
     features = list(data.groups.columns_by_feature(data.X))
