@@ -1,0 +1,170 @@
+"""What the test works on: the rows, the response, the additive model's terms and the sides."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import combinations
+from typing import Literal, Self
+
+import numpy as np
+import pandas as pd
+
+from hstat.arrays import Floats, Ints
+from hstat.statistics.score_test.algebra import orthonormal, without
+from hstat.statistics.score_test.sides import RESOLUTIONS, Side, model_cells, products, side_of
+from hstat.statistics.score_test.splines import codes_by_frequency, is_number, main_terms
+
+Scale = Literal["response", "log", "logit"]
+
+_FEWEST_ROWS, _FEWEST_OF_A_CLASS = 20, 10
+_LARGEST_SPLINE, _MOST_LEVELS, _MOST_TERMS = 16, 200, 3000
+# The additive model's terms times the rows, for all responses together: 400 MB.
+_MOST_CELLS = 5 * 10**7
+_ROWS_PER_TERM_OF_A_SAMPLE = 10
+_MOST_PRODUCTS, _ROWS_PER_PRODUCT = 48, 6
+
+
+@dataclass(frozen=True)
+class Observations:
+    """A table's rows, aligned by position."""
+
+    X: pd.DataFrame
+    y: pd.Series
+    scale: Scale  # "logit" where y holds classes
+    weights: Floats | None
+    feature_groups: Mapping[Hashable, Sequence[Hashable]]
+
+    @cached_property
+    def features(self) -> dict[Hashable, list[Hashable]]:
+        """Each feature's columns. A group stands in its first member's place."""
+        group_of = {m: name for name, members in self.feature_groups.items() for m in members}
+        features: dict[Hashable, list[Hashable]] = {}
+        for column in self.X.columns:
+            features.setdefault(group_of.get(column, column), []).append(column)
+        return features
+
+
+class Untestable(Exception):
+    """No pair of the table can be tested. The argument is the reason's code."""
+
+
+@dataclass(frozen=True)
+class Design:
+    rows: Ints  # the positions of the tested rows, ascending
+    sampled: bool
+    scale: Scale
+    y: np.ndarray  # numbers without a unit, or classes from 0 for the commonest
+    unit_of_y: float
+    weights: Floats  # with mean 1
+    information: int  # the rows, or as many as would tell as much with two equal classes
+    spline_size: int
+    additive: Floats  # orthonormal
+    sides: list[Side]
+
+    @classmethod
+    def of(cls, data: Observations, random_state: int) -> Self:
+        y, unit_of_y, scale = _response(data)
+        usable = np.flatnonzero(y >= 0) if scale == "logit" else np.arange(len(y))
+        information = _information(y[usable], scale)
+        if information < _FEWEST_ROWS:
+            raise Untestable("too_few_rows")
+        levels = [column.nunique() for _, column in data.X.items() if not is_number(column)]
+        size, most_levels, terms = _sizes(information, len(usable), data.X.shape[1], levels)
+        responses = y.max() + 2 if scale == "logit" and y.max() > 1 else 1
+        most_rows = max(_MOST_CELLS // (terms * responses), _ROWS_PER_TERM_OF_A_SAMPLE * terms)
+        strata = y[usable] if scale == "logit" else np.zeros(len(usable), int)
+        rows = usable[_sample(strata, most_rows, np.random.default_rng(random_state))]
+        X, y = data.X.iloc[rows], y[rows]
+        pieces = [main_terms(column, size, most_levels) for _, column in X.items()]
+        for members in data.features.values():
+            pieces += _within_group(X[members], y) if len(members) > 1 else []
+        additive = orthonormal(np.vstack([np.ones(len(rows)), *pieces]))
+        if 3 * len(additive) > 2 * len(rows):
+            raise Untestable("too_few_rows")
+        weights = np.ones(len(rows)) if data.weights is None else data.weights[rows]
+        return cls(
+            rows=rows,
+            sampled=len(rows) < len(usable),
+            scale=scale,
+            y=y,
+            unit_of_y=unit_of_y,
+            weights=weights / weights.mean(),
+            information=_information(y, scale),
+            spline_size=size,
+            additive=additive,
+            sides=[side_of(X[members], y) for members in data.features.values()],
+        )
+
+    def adjusted_for(self, columns: pd.DataFrame) -> Self:
+        """With main effects for further columns of the table, which enter no pair."""
+        additive = self.additive
+        for _, column in columns.iloc[self.rows].items():
+            terms = orthonormal(main_terms(column, self.spline_size, len(self.rows) // 10))
+            left = without(terms, additive)
+            additive = np.vstack([additive, orthonormal(left[(left**2).sum(axis=1) > 1e-6])])
+        return self if additive is self.additive else replace(self, additive=additive)
+
+    @property
+    def resolutions(self) -> int:
+        """Products of degree k hold main effects of degree 2k, which the splines must follow."""
+        return min(int(np.log2(self.spline_size)), RESOLUTIONS)
+
+    @property
+    def most_products(self) -> int:
+        spare = min(len(self.rows) - len(self.additive), self.information)
+        return int(np.clip(spare // _ROWS_PER_PRODUCT, 1, _MOST_PRODUCTS))
+
+
+def _response(data: Observations) -> tuple[np.ndarray, float, Scale]:
+    """The rows of a class that is too small get -1. Without them, the others' odds are the same."""
+    if data.scale == "logit":
+        codes = codes_by_frequency(data.y)
+        return np.where(np.bincount(codes)[codes] >= _FEWEST_OF_A_CLASS, codes, -1), 1.0, "logit"
+    y = data.y.to_numpy(np.float64)
+    if data.scale == "log" and y.min() >= 0 and y.any():
+        return y / y.mean(), y.mean(), "log"
+    spread = y.std() or 1.0
+    return (y - y.mean()) / spread, spread, "response"
+
+
+def _information(y: np.ndarray, scale: Scale) -> int:
+    if scale == "logit":
+        return 2 * int(np.sum(y == 1))
+    return min(len(y), 2 * np.count_nonzero(y)) if scale == "log" else len(y)
+
+
+def _sizes(information: int, rows: int, columns: int, levels: list[int]) -> tuple[int, int, int]:
+    """Each spline's degrees of freedom, the most levels of a category, and the terms in all."""
+    numbers, most_terms = columns - len(levels), min(rows // 2, _MOST_TERMS)
+    affordable = min(information / 3.5, _MOST_TERMS / 2) / max(numbers, 1)
+    size = int(np.clip(min(1.5 * information ** (1 / 3), affordable), 2, _LARGEST_SPLINE))
+    for most_levels in range(_MOST_LEVELS, 1, -1):
+        terms = numbers * size + int(np.minimum(levels, most_levels).sum())
+        if terms <= most_terms:
+            break
+    if terms > _MOST_TERMS:
+        raise Untestable("too_many_features")
+    return size, most_levels, max(terms, 1)
+
+
+def _sample(strata: Ints, most: int, random: np.random.Generator) -> Ints:
+    """Thin the largest classes first, which moves nothing in the log-odds but a constant."""
+    if len(strata) <= most:
+        return np.arange(len(strata))
+    sizes, chosen = np.bincount(strata), []
+    for stratum in range(len(sizes) - 1, -1, -1):
+        count = min(sizes[stratum], most // (stratum + 1))
+        chosen.append(random.choice(np.flatnonzero(strata == stratum), count, replace=False))
+        most -= count
+    return np.sort(np.concatenate(chosen))
+
+
+def _within_group(members: pd.DataFrame, y: np.ndarray) -> list[Floats]:
+    """A group's main effect includes its members' interactions with each other."""
+    pairs = list(combinations([side_of(members[[name]], y) for name in members], 2))
+    most = min(len(y) // 20, 100) // len(pairs)
+    return [
+        products(s, t, model_cells(s.shape, t.shape, RESOLUTIONS, most, own_values=False))
+        for s, t in pairs
+        if most
+    ]

@@ -1,0 +1,57 @@
+"""One feature's main effect in the additive model: a spline, or levels."""
+
+import numpy as np
+import pandas as pd
+from scipy.interpolate import BSpline
+
+from hstat.arrays import Floats, Ints
+
+# A number that this share of the rows hold, such as "none spent", may lie off the curve.
+_POINT_MASS = 0.2
+
+
+def main_terms(column: pd.Series, size: int, most_levels: int) -> Floats:
+    """A spline with `size` degrees of freedom, or the commonest levels; then "missing"."""
+    if not is_number(column):
+        codes = codes_by_frequency(column)
+        return _with_gaps(codes == np.arange(min(codes.max() + 1, most_levels))[:, None], codes < 0)
+    numbers = as_numbers(column)
+    missing = np.isnan(numbers)
+    values, counts = np.unique(numbers[~missing], return_counts=True)
+    if len(values) <= size + 1 or (len(values) <= 2 * size and counts.mean() >= 20):
+        return _with_gaps(numbers == values[:, None], missing)
+    is_mass = counts >= max(_POINT_MASS * counts.sum(), 5)
+    degree = min(size, 3)
+    # Knots lie at quantiles, but a point mass would draw them to itself.
+    reached = np.cumsum(np.where(is_mass, 1, counts))
+    shares = np.linspace(0, 1, size - degree + 2)[1:-1]
+    inner = values[np.searchsorted(reached, shares * reached[-1])]
+    knots = np.pad(np.unique([values[0], *inner, values[-1]]), degree, mode="edge")
+    spline = BSpline(knots, np.eye(len(knots) - degree - 1), degree)
+    curves = spline(np.where(missing, values[0], numbers)).T * ~missing
+    return _with_gaps(np.vstack([curves, numbers == values[is_mass, None]]), missing)
+
+
+def codes_by_frequency(column: pd.Series) -> Ints:
+    """0 for the commonest level, and -1 where the value is missing."""
+    codes = pd.factorize(column)[0]
+    places = np.argsort(np.argsort(-np.bincount(codes[codes >= 0]), kind="stable"))
+    return np.append(places, -1)[codes]
+
+
+def is_number(column: pd.Series) -> bool:
+    return column.dtype.kind in "biufmM"
+
+
+def as_numbers(column: pd.Series) -> Floats:
+    """Dates and durations in seconds. NaN where a value is missing or infinite."""
+    if column.dtype.kind == "M":
+        column = column - pd.Timestamp(0, tz=column.dt.tz)
+    if column.dtype.kind == "m":
+        column = column.dt.total_seconds()
+    values = column.to_numpy(np.float64, na_value=np.nan)
+    return np.where(np.isfinite(values), values, np.nan)
+
+
+def _with_gaps(terms: np.ndarray, missing: np.ndarray) -> Floats:
+    return np.vstack([terms, missing], dtype=float) if missing.any() else terms.astype(float)
