@@ -7,15 +7,18 @@ from hstat.config.schema import Analysis, Dataset, Report
 from hstat.layout import RunFiles
 from hstat.stages import (
     aggregate,
+    dependence,
     grid,
     null_model,
     overall,
+    pair_test,
     pd1d,
     pd2d,
     preprocess,
     replicate,
     train,
 )
+from hstat.statistics.variants import variant_of
 
 STANDARD = {
     "model_type": "random_forest",
@@ -72,6 +75,7 @@ def finished_run(folder, frame, target, **settings):
         stage.run(files, **{k: v for k, v in (settings | further).items() if k in wanted})
 
     call(preprocess, files.dataset)
+    call(dependence, files.dataset)
     for stage in (train, grid, pd1d, overall):
         call(stage)
     for batch in range(1, settings["batches"] + 1):
@@ -81,5 +85,8 @@ def finished_run(folder, frame, target, **settings):
     for kind in ("null", "bootstrap"):
         for number in range(1, settings[f"{kind}_replicates"] + 1):
             call(replicate, kind=kind, number=number)
-    call(aggregate)
+    keys = ("model_type", "model_settings", "scale", "group_dummies")
+    variant = variant_of("model", *(settings[key] for key in keys))
+    call(pair_test, files.dataset, variant=variant)
+    call(aggregate, variant=variant)
     return files

@@ -1,6 +1,7 @@
 """Turn the earlier stages' variances into the result tables."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -8,16 +9,20 @@ import numpy as np
 import pandas as pd
 
 from hstat.layout import RunFiles
+from hstat.stages.loading import load_dataset
+from hstat.stages.pair_test import load_evidence
 from hstat.statistics import significance
 from hstat.statistics.association import association_columns
+from hstat.statistics.kinds import pair_kinds
 from hstat.statistics.overall import feature_table, total_h2_from
-from hstat.statistics.pairwise import pair_table
+from hstat.statistics.pairwise import pair_table, ranking_statistic
 from hstat.statistics.replicates import summarise
 from hstat.statistics.threeway import triple_table
 from hstat.statistics.variances import Variances, ratio, stack_by_class
-from hstat.storage import PARTIAL_PREFIX, read_json, write_json, write_table
+from hstat.storage import read_json, write_json, write_table
 
 _PAIR = ["feature_1", "feature_2"]
+_REFIT_NAMES = {"p_value": "p_refit", "p_adjusted": "p_refit_adjusted"}
 _INTERNAL_FACTS = ("output_settings", "model_classes", "target_factor", "too_small_to_stratify")
 
 
@@ -25,6 +30,7 @@ def run(
     files: RunFiles,
     threads: int,
     *,
+    variant: str,
     batches: int,
     estimator: str,
     rank_by: str,
@@ -45,11 +51,17 @@ def run(
     pairs = pair_table(
         of_pairs,
         rank_by,
+        evidence=load_evidence(files.dataset, variant),
         H2_grid=np.minimum(ratio(*on_grid), 1.0),
         **association_columns(pair_list["association"].to_numpy()),
         poor_model=facts["poor_model"],
         **described,
     )
+    facts |= pairs.attrs
+    pairs.attrs = {}
+    data = load_dataset(files.dataset, facts["group_dummies"])
+    surfaces_of = partial(_read_surfaces, files, batches, pair_list)
+    pairs["kind"] = pair_kinds(pairs, surfaces_of, data.features, data.weights)
     features = (
         feature_table(of_features, unexplained, feature_statistic)
         .merge(pd.read_parquet(files.permutation), on="feature", how="left")
@@ -63,17 +75,18 @@ def run(
     observed = summarise(of_pairs, of_features)
     if null_replicates:
         replicates = _read_replicates(files.null_replicate, null_replicates)
-        tested = significance.null_test(observed, replicates, rank_by)
-        pairs = pairs.join(tested.xs("pair"), on=_PAIR)
+        tested = significance.null_test(observed, replicates, ranking_statistic(rank_by))
+        pairs = pairs.join(tested.xs("pair").rename(columns=_REFIT_NAMES), on=_PAIR)
         features = features.join(tested.xs("feature").droplevel(1)["p_value"], on="feature")
         metrics["p_total"] = tested.xs("total")["p_value"].item()
     if bootstrap_replicates and top_k_pairs:
         replicates = _read_replicates(files.bootstrap_replicate, bootstrap_replicates)
-        stability = significance.rank_stability(observed, replicates, rank_by, top_k_pairs)
+        stability = significance.rank_stability(observed, replicates, ranking_statistic(rank_by), top_k_pairs)
         pairs = pairs.join(stability.xs("pair"), on=_PAIR)
 
     facts |= {
         "var_f": float(of_pairs.summed("var_f")[0]),
+        "batches": batches,
         "estimator": estimator,
         "rank_by": rank_by,
         "feature_statistic": feature_statistic,
@@ -102,7 +115,6 @@ def run(
     ):
         write_table(table, path)
     write_json({k: v for k, v in facts.items() if k not in _INTERNAL_FACTS}, files.facts)
-    _remove_other_batches(files, batches)
 
 
 def _read(path: Path, outputs: list[str]) -> Variances:
@@ -115,6 +127,19 @@ def _read_batches(
     """In the order of the pair list, so that ties rank the same however the pairs were batched."""
     found = [pd.read_parquet(files.variances(b, batches)) for b in range(1, batches + 1)]
     return Variances.from_table(pair_list[_PAIR].merge(pd.concat(found), how="left"), outputs)
+
+
+def _read_surfaces(
+    files: RunFiles, batches: int, pair_list: pd.DataFrame, pairs: pd.DataFrame
+) -> pd.DataFrame:
+    """Of some pairs. Batches take turns down the pair list."""
+    wanted = pair_list[_PAIR].reset_index().merge(pairs[_PAIR])
+    among = [(side, "in", wanted[side].unique().tolist()) for side in _PAIR]
+    found = [
+        pd.read_parquet(files.surfaces(batch + 1, batches), filters=among)
+        for batch in np.unique(wanted["index"] % batches)
+    ]
+    return pd.concat(found).merge(wanted[_PAIR])
 
 
 def _read_replicates(path: Callable[[int], Path], count: int) -> list[pd.DataFrame]:
@@ -142,17 +167,9 @@ def _notes(facts: dict[str, Any]) -> list[str]:
     replicates = facts["null_replicates"]
     applies = {
         "not_stratified": facts["too_small_to_stratify"],
-        "not_tested": not replicates,
         "too_few_replicates": 0 < replicates < significance.FEWEST_USEFUL_REPLICATES,
         "pairs_limited": facts["pair_features"] < facts["features"],
         "poor_model": facts["poor_model"],
+        "weak_model": facts.get("weak_model"),
     }
     return [note for note, holds in applies.items() if holds]
-
-
-def _remove_other_batches(files: RunFiles, batches: int) -> None:
-    """Whoever reads these folders whole must find the current batches alone."""
-    for folder in (files.surfaces_folder, files.variances_folder):
-        for path in folder.glob("*-of-*.parquet"):
-            if not path.stem.endswith(f"-of-{batches}") or path.name.startswith(PARTIAL_PREFIX):
-                path.unlink()

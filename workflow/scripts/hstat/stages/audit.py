@@ -23,7 +23,7 @@ def run(
             f"{files.folder} holds no finished run. Give a folder such as results/DATASET/MODEL."
         )
     loaded = load_run(files, **read_json(files.output)["output_settings"])
-    s, t = (_position(name, loaded.X.columns) for name in (feature_1, feature_2))
+    s, t = (_position(name, loaded.features.columns) for name in (feature_1, feature_2))
     if s == t:
         raise HstatError(f"A pair needs two features, but both are {feature_1!r}.")
     explainer = loaded.explainer(threads)

@@ -43,13 +43,13 @@ def run(
         rows, y = rows[drawn], y.iloc[drawn]
     model = learner.fit(load_encoding(files), data.X, rows, y, data.weights)
     output = explain(
-        model, data.X, scale=scale, multiclass=multiclass, positive_class=positive_class
+        model, data.X, scale=scale, multiclass=multiclass, positive_class=positive_class, groups=data.groups
     )
     found = measure(
         Explainer(output, data.X, data.weights, threads),
         background_rows(len(data.X), pd_sample_size, random_state),
         max_pair_features,
-        load_grids(files, data.X) if estimator == "grid" else None,
+        load_grids(files, data.features) if estimator == "grid" else None,
     )
     path = files.null_replicate if kind == "null" else files.bootstrap_replicate
     write_table(found, path(number))

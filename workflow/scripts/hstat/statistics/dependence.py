@@ -44,7 +44,7 @@ class Dependence:
 
 def find_dependence(
     data: Observations,
-    design: Design | None,
+    design: Design | str,
     *,
     groups: pd.Series | None,
     time: pd.Series | None,
@@ -52,7 +52,7 @@ def find_dependence(
     search: bool,
     threads: int,
 ) -> Dependence:
-    """`design` is None for a table that cannot be tested, and then has no residuals to search."""
+    """Without a design, for which a reason is given instead, there are no residuals to search."""
     rows = len(data.X)
     first_copy = _first_true_copies(data) if search else np.arange(rows)
     by_group = None if groups is None else by_value(groups)
@@ -60,7 +60,7 @@ def find_dependence(
     chosen, adjusted = _declared(by_group, by_time)
     record = DependenceRecord(declared=chosen is not None, searched=search and groups is None)
     found = None
-    if design is not None and (record.searched or (chosen is by_time is not None)):
+    if isinstance(design, Design) and (record.searched or (chosen is by_time is not None)):
         residuals = _Residuals(design, first_copy, threads)
         candidates = arrangements(data.X, left_out, time is None) if record.searched else []
         few = [one for one in candidates if one.kind == "groups" and one.count < FEWEST_UNITS]

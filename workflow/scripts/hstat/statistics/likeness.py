@@ -10,9 +10,10 @@ from scipy import sparse
 from scipy.special import ndtr
 
 from hstat.arrays import Floats, Ints
+from hstat.statistics.columns import as_numbers, is_number
 from hstat.statistics.score_test.algebra import orthonormal, without
 from hstat.statistics.score_test.design import Design
-from hstat.statistics.score_test.splines import as_numbers, is_number, main_terms
+from hstat.statistics.score_test.splines import main_terms
 
 _LEVEL = 0.01
 # Dependence is allowed for if it would raise the variance of a pair's score by this factor.
@@ -40,7 +41,7 @@ class Arrangement:
         return (np.cumsum(sizes) - sizes)[self.codes]
 
     def as_column(self) -> pd.Series:
-        return pd.Series(self.codes, dtype="category" if self.kind == "groups" else float)
+        return pd.Series(self.codes).astype(str if self.kind == "groups" else float)
 
 
 def by_value(column: pd.Series, is_number_feature: bool = False) -> Arrangement:

@@ -12,8 +12,11 @@ from hstat.engine.base import Pair, Result
 from hstat.engine.compiled import in_threads, one_blas_thread
 from hstat.errors import HstatError
 from hstat.limits import MAX_PAIRS
+from hstat.statistics.purity import Purity
 from hstat.statistics.variances import Moments, Variances, h_columns, ranked, ratio
+from hstat.statistics.verdicts import Evidence
 
+RANKINGS = ("evidence", "pure_strength", "strength", "H2")
 WEAK_SHARE = 0.01
 _AUTO_FEATURES_FOR_TREES, _AUTO_FEATURES_OTHERWISE = 200, 20
 _ROWS_PER_PRODUCT = 2**11
@@ -31,6 +34,7 @@ class PairSource(Protocol):
     def prediction(self) -> Floats: ...
     @property
     def main_effects(self) -> Floats: ...
+    def columns_of(self, feature: int) -> pd.DataFrame: ...
     def may_interact(self, pairs: Sequence[Pair]) -> list[bool]: ...
     def map_interactions(
         self, pairs: Sequence[Pair], summarise: Callable[[Pair, Floats], Result]
@@ -39,14 +43,21 @@ class PairSource(Protocol):
 
 def pair_variances(source: PairSource, pairs: Sequence[Pair], outputs: list[str]) -> Variances:
     moments, main = Moments(source.prediction, source.shares), source.main_effects
-    residual, joint = np.zeros((2, len(pairs), len(outputs)))
+    residual, joint, pure_share = np.zeros((3, len(pairs), len(outputs)))
     interacting = np.array(source.may_interact(pairs), dtype=bool)
     if interacting.any():
-        found = source.map_interactions(
-            list(compress(pairs, interacting)),
-            lambda pair, values: moments.alone_and_plus(values, main[pair[0]], main[pair[1]]),
+        chosen = list(compress(pairs, interacting))
+        purity = Purity(source.columns_of, source.rows.shape[1], source.shares)
+        purity.prepare({feature for pair in chosen for feature in pair})
+
+        def summarise(pair: Pair, values: Floats) -> tuple[Floats, Floats]:
+            variances = moments.alone_and_plus(values, main[pair[0]], main[pair[1]])
+            return variances, purity.share(pair, values)
+
+        variances, pure_share[interacting] = zip(
+            *source.map_interactions(chosen, summarise), strict=True
         )
-        residual[interacting], joint[interacting] = np.array(found).transpose(1, 0, 2)
+        residual[interacting], joint[interacting] = np.array(variances).transpose(1, 0, 2)
     if not interacting.all():
         s, t = np.array(pairs)[~interacting].T
         with one_blas_thread():
@@ -56,11 +67,17 @@ def pair_variances(source: PairSource, pairs: Sequence[Pair], outputs: list[str]
     features = source.rows.columns.tolist()
     names = {f"feature_{side + 1}": [features[pair[side]] for pair in pairs] for side in (0, 1)}
     values = {"var_f": moments.for_each(len(pairs)), "var_fij": joint, "var_residual": residual}
+    values["var_pure"] = residual * pure_share
     return Variances(names, outputs, values, len(source.rows))
 
 
-def pair_table(variances: Variances, rank_by: str, **further: Any) -> pd.DataFrame:
-    """`further` columns are constants, or arrays in the order of the variances."""
+def pair_table(
+    variances: Variances, rank_by: str, *, evidence: Evidence | None = None, **further: Any
+) -> pd.DataFrame:
+    """`further` columns are constants, or arrays in the order of the variances.
+
+    With `evidence` they include `scale`, and the table's `attrs` get the records of the test.
+    """
     var_f, joint, residual = map(variances.summed, ("var_f", "var_fij", "var_residual"))
     unclipped = ratio(residual, joint, var_f)
     columns = {
@@ -69,12 +86,24 @@ def pair_table(variances: Variances, rank_by: str, **further: Any) -> pd.DataFra
         "var_fij": joint,
         "var_residual": residual,
         "strength": np.sqrt(residual),
+        "pure_strength": np.sqrt(variances.summed("var_pure")),
         "share": ratio(residual, var_f, var_f),
         "weak": (joint < WEAK_SHARE * var_f) | (var_f == 0),
         "above_one": unclipped > 1 + 1e-9,
         "rows": variances.rows,
     }
-    return ranked(columns | further, rank_by)
+    if evidence is None:
+        return ranked(columns | further, ranking_statistic(rank_by))
+    columns |= evidence.columns(variances.names, columns["pure_strength"], further["scale"])
+    tiers = ["confirmed"] * (rank_by == "evidence")
+    table = ranked(columns | further, *tiers, ranking_statistic(rank_by))
+    table.attrs = evidence.records(variances.names)
+    return table
+
+
+def ranking_statistic(rank_by: str) -> str:
+    """The column that orders the pairs, under `evidence` within each tier."""
+    return "pure_strength" if rank_by == "evidence" else rank_by
 
 
 def pair_feature_count(limit: int | str | None, features: int, method: str) -> int:

@@ -41,7 +41,7 @@ def measure(
     grids: Mapping[int, pd.Series] | None = None,
 ) -> pd.DataFrame:
     """The run's statistics for a refitted model. With `grids`, pairs use the grid estimator."""
-    X, names = explainer.X, explainer.output.names
+    X, names = explainer.features, explainer.output.names
     engine = explainer.exact_engine(sample, for_pairs=grids is None)
     features = feature_variances(engine, names)
     count = pair_feature_count(max_pair_features, X.shape[1], explainer.method)
@@ -55,7 +55,7 @@ def measure(
 
 
 def summarise(pairs: Variances, features: Variances) -> pd.DataFrame:
-    """What a replicate keeps: `H2` and `strength` of each pair, each feature and the total."""
+    """What a replicate keeps: `H2` and the strengths of each pair, each feature and the total."""
     names, var_f = features.names["feature"], features.summed("var_f")
     numerators = np.concatenate(
         [
@@ -73,5 +73,6 @@ def summarise(pairs: Variances, features: Variances) -> pd.DataFrame:
             "feature_2": pairs.names["feature_2"] + [""] * (len(names) + 1),
             "H2": np.minimum(ratio(numerators, denominators, var_f[:1]), 1.0),
             "strength": np.sqrt(numerators),
+            "pure_strength": np.sqrt([*pairs.summed("var_pure"), *numerators[len(first) :]]),
         }
     )

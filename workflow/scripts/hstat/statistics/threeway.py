@@ -37,4 +37,4 @@ def triple_table(variances: Variances, rank_by: str, **further: Any) -> pd.DataF
         "strength": np.sqrt(residual),
         "rows": variances.rows,
     }
-    return ranked(columns | further, rank_by)
+    return ranked(columns | further, "H2" if rank_by == "H2" else "strength")

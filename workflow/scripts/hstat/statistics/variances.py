@@ -96,9 +96,9 @@ def h_columns(unclipped: Floats) -> dict[str, Floats]:
     return {"H2": h2, "H": np.sqrt(h2)}
 
 
-def ranked(columns: dict[str, Any], by: str, *, numbered: bool = True) -> pd.DataFrame:
+def ranked(columns: dict[str, Any], *by: str, numbered: bool = True) -> pd.DataFrame:
     """Largest first. Ties keep their order, which is that of the table's columns."""
-    order = np.argsort(-columns[by], kind="stable")
+    order = np.lexsort([-columns[name].astype(float) for name in reversed(by)])
     table = {"rank": np.arange(1, len(order) + 1)} if numbered else {}
     for name, values in columns.items():
         if isinstance(values, list):

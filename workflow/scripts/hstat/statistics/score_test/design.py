@@ -10,9 +10,10 @@ import numpy as np
 import pandas as pd
 
 from hstat.arrays import Floats, Ints
+from hstat.statistics.columns import codes_by_frequency, is_number
 from hstat.statistics.score_test.algebra import orthonormal, without
 from hstat.statistics.score_test.sides import RESOLUTIONS, Side, model_cells, products, side_of
-from hstat.statistics.score_test.splines import codes_by_frequency, is_number, main_terms
+from hstat.statistics.score_test.splines import main_terms
 
 Scale = Literal["response", "log", "logit"]
 
@@ -44,7 +45,7 @@ class Observations:
         return features
 
 
-class Untestable(Exception):
+class _Untestable(Exception):
     """No pair of the table can be tested. The argument is the reason's code."""
 
 
@@ -62,25 +63,25 @@ class Design:
     sides: list[Side]
 
     @classmethod
-    def of(cls, data: Observations, random_state: int) -> Self:
+    def of(cls, data: Observations) -> Self:
         y, unit_of_y, scale = _response(data)
         usable = np.flatnonzero(y >= 0) if scale == "logit" else np.arange(len(y))
         information = _information(y[usable], scale)
         if information < _FEWEST_ROWS:
-            raise Untestable("too_few_rows")
+            raise _Untestable("too_few_rows")
         levels = [column.nunique() for _, column in data.X.items() if not is_number(column)]
         size, most_levels, terms = _sizes(information, len(usable), data.X.shape[1], levels)
         responses = y.max() + 2 if scale == "logit" and y.max() > 1 else 1
         most_rows = max(_MOST_CELLS // (terms * responses), _ROWS_PER_TERM_OF_A_SAMPLE * terms)
         strata = y[usable] if scale == "logit" else np.zeros(len(usable), int)
-        rows = usable[_sample(strata, most_rows, np.random.default_rng(random_state))]
+        rows = usable[_sample(strata, most_rows, np.random.default_rng(0))]
         X, y = data.X.iloc[rows], y[rows]
         pieces = [main_terms(column, size, most_levels) for _, column in X.items()]
         for members in data.features.values():
             pieces += _within_group(X[members], y) if len(members) > 1 else []
         additive = orthonormal(np.vstack([np.ones(len(rows)), *pieces]))
         if 3 * len(additive) > 2 * len(rows):
-            raise Untestable("too_few_rows")
+            raise _Untestable("too_few_rows")
         weights = np.ones(len(rows)) if data.weights is None else data.weights[rows]
         return cls(
             rows=rows,
@@ -115,6 +116,14 @@ class Design:
         return int(np.clip(spare // _ROWS_PER_PRODUCT, 1, _MOST_PRODUCTS))
 
 
+def design_or_reason(data: Observations) -> Design | str:
+    """The design, or the code of the reason why no pair of the table can be tested."""
+    try:
+        return Design.of(data)
+    except _Untestable as error:
+        return str(error)
+
+
 def _response(data: Observations) -> tuple[np.ndarray, float, Scale]:
     """The rows of a class that is too small get -1. Without them, the others' odds are the same."""
     if data.scale == "logit":
@@ -143,7 +152,7 @@ def _sizes(information: int, rows: int, columns: int, levels: list[int]) -> tupl
         if terms <= most_terms:
             break
     if terms > _MOST_TERMS:
-        raise Untestable("too_many_features")
+        raise _Untestable("too_many_features")
     return size, most_levels, max(terms, 1)
 
 

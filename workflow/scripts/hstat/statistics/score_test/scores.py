@@ -13,7 +13,7 @@ from hstat.engine.compiled import map_in_threads
 from hstat.statistics.score_test.algebra import gram, whitening, without
 from hstat.statistics.score_test.design import Design
 from hstat.statistics.score_test.fits import Fit
-from hstat.statistics.score_test.sides import Layout, products, layout_of
+from hstat.statistics.score_test.sides import Layout, layout_of, products
 from hstat.statistics.score_test.units import Units
 
 # How the level is shared among the resolutions. Most real interactions are smooth.

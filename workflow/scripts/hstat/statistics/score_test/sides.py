@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.polynomial.legendre import legvander
 
 from hstat.arrays import Floats, Ints
-from hstat.statistics.score_test.splines import as_numbers, codes_by_frequency, is_number
+from hstat.statistics.columns import as_numbers, codes_by_frequency, is_number
 
 RESOLUTIONS = 3
 # The last width of each serves no test. It follows a very strong pair closely in the model.

@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 from scipy.interpolate import BSpline
 
-from hstat.arrays import Floats, Ints
+from hstat.arrays import Floats
+from hstat.statistics.columns import as_numbers, codes_by_frequency, is_number
 
 # A number that this share of the rows hold, such as "none spent", may lie off the curve.
 _POINT_MASS = 0.2
@@ -30,27 +31,6 @@ def main_terms(column: pd.Series, size: int, most_levels: int) -> Floats:
     spline = BSpline(knots, np.eye(len(knots) - degree - 1), degree)
     curves = spline(np.where(missing, values[0], numbers)).T * ~missing
     return _with_gaps(np.vstack([curves, numbers == values[is_mass, None]]), missing)
-
-
-def codes_by_frequency(column: pd.Series) -> Ints:
-    """0 for the commonest level, and -1 where the value is missing."""
-    codes = pd.factorize(column)[0]
-    places = np.argsort(np.argsort(-np.bincount(codes[codes >= 0]), kind="stable"))
-    return np.append(places, -1)[codes]
-
-
-def is_number(column: pd.Series) -> bool:
-    return column.dtype.kind in "biufmM"
-
-
-def as_numbers(column: pd.Series) -> Floats:
-    """Dates and durations in seconds. NaN where a value is missing or infinite."""
-    if column.dtype.kind == "M":
-        column = column - pd.Timestamp(0, tz=column.dt.tz)
-    if column.dtype.kind == "m":
-        column = column.dt.total_seconds()
-    values = column.to_numpy(np.float64, na_value=np.nan)
-    return np.where(np.isfinite(values), values, np.nan)
 
 
 def _with_gaps(terms: np.ndarray, missing: np.ndarray) -> Floats:
