@@ -12,8 +12,9 @@ from joblib import Parallel, delayed
 from sklearn.datasets import make_friedman1
 
 from hstat.engine.explainer import Explainer
-from hstat.models.fitting import Learner, split_rows
+from hstat.models.fitting import Learner
 from hstat.models.output import explain
+from hstat.models.splitting import split_rows
 from hstat.statistics.grid import background_rows
 from hstat.statistics.null_model import fit_additive, simulate
 from hstat.statistics.replicates import measure, replicate_random

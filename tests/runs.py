@@ -5,8 +5,10 @@ from pathlib import Path
 
 from hstat.config.schema import Analysis, Dataset, Report
 from hstat.layout import RunFiles
+from hstat.models import catalog
 from hstat.stages import (
     aggregate,
+    candidate,
     dependence,
     grid,
     null_model,
@@ -52,6 +54,9 @@ CLASSIC = {
     "multiclass": "max",
     "feature_statistic": "unexplained",
     "stratify": False,
+    "split_by_unit": False,
+    "curve_rows": "sample",
+    "missing": "classic",
     "max_pair_features": None,
 }
 
@@ -76,6 +81,9 @@ def finished_run(folder, frame, target, **settings):
 
     call(preprocess, files.dataset)
     call(dependence, files.dataset)
+    if settings["model_type"] == "auto":
+        for name in catalog.CANDIDATES:
+            call(candidate, name=name)
     for stage in (train, grid, pd1d, overall):
         call(stage)
     for batch in range(1, settings["batches"] + 1):

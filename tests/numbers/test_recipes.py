@@ -121,7 +121,7 @@ def test_classic_equals_the_ten_steps_done_plainly(tmp_path, model_type, task):
     assert set(found["rows"]) == {len(X)}
     by_feature = read(files.features).set_index("feature")["H2"]
     assert by_feature.to_dict() == pytest.approx(features, abs=1e-9)
-    reported = read(files.metrics).set_index("metric")["value"].drop("H2_total")
+    reported = read(files.metrics).set_index("metric")["value"][list(scores)]
     assert reported.to_dict() == pytest.approx(scores, abs=1e-9)
 
 

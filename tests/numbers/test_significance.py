@@ -89,7 +89,7 @@ def test_friedmans_true_pair_is_significant_and_stable(tmp_path):
     replicates = {"null_replicates": 19, "bootstrap_replicates": 5, "top_k_pairs": 1}
     files = finished_run(tmp_path, frame, "y", **QUICK, **replicates)
     pairs = read(files.pairs)
-    assert pairs.query("p_adjusted <= 0.05")[["feature_1", "feature_2"]].sum().tolist() == [
+    assert pairs.query("p_refit_adjusted <= 0.05")[["feature_1", "feature_2"]].sum().tolist() == [
         "x0",
         "x1",
     ]
@@ -112,7 +112,7 @@ def test_additive_data_seldom_raise_an_alarm(tmp_path):
         y = X[:, 0] + np.sin(2 * X[:, 1]) + random.normal(size=200)
         frame = pd.DataFrame(X).add_prefix("x").assign(y=y > 0 if seed % 2 else y)
         files = finished_run(tmp_path, frame, "y", **QUICK, null_replicates=9)
-        smallest.append(read(files.pairs)["p_adjusted"].min())
+        smallest.append(read(files.pairs)["p_refit_adjusted"].min())
     assert np.sum(np.array(smallest) <= 0.1) <= 2
     assert "too_few_replicates" in read_json(files.facts)["notes"]
 
@@ -129,7 +129,7 @@ def test_replicates_serve_several_classes_and_do_not_depend_on_threads(tmp_path,
         read(finished_run(tmp_path, frame, "y", **settings, threads=n).pairs) for n in (1, 2)
     )
     pd.testing.assert_frame_equal(one, two, check_exact=True)
-    assert one[["p_value", "p_adjusted", "top_k_frequency"]].stack().between(0, 1).all()
+    assert one[["p_refit", "p_refit_adjusted", "top_k_frequency"]].stack().between(0, 1).all()
 
 
 @pytest.mark.parametrize("objective", ["poisson", "cross_entropy"])
@@ -137,7 +137,7 @@ def test_null_responses_stay_where_the_loss_allows(tmp_path, objective):
     frame = pd.DataFrame(np.random.default_rng(0).random((80, 3)), columns=list("aby"))
     settings = QUICK | {"model_settings": {"objective": objective, "n_estimators": 5}}
     files = finished_run(tmp_path, frame.eval("y = y ** 4"), "y", **settings, null_replicates=3)
-    assert read(files.pairs)["p_value"].between(0.25, 1).all()
+    assert read(files.pairs)["p_refit"].between(0.25, 1).all()
 
 
 def test_association_agrees_with_scipy_and_sees_curves_and_categories():

@@ -148,8 +148,7 @@ rule replicate:
     params:
         stage=stage("replicate"),
         settings=settings(
-            *("kind", "number", "model_type", "model_settings", "random_state"),
-            *(*OUTPUT, "pd_sample_size", "max_pair_features", "estimator"),
+            "kind number random_state pd_sample_size max_pair_features estimator", *OUTPUT
         ),
     run:
         launch(input, params, log, threads, conda_env)

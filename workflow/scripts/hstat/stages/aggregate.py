@@ -81,7 +81,9 @@ def run(
         metrics["p_total"] = tested.xs("total")["p_value"].item()
     if bootstrap_replicates and top_k_pairs:
         replicates = _read_replicates(files.bootstrap_replicate, bootstrap_replicates)
-        stability = significance.rank_stability(observed, replicates, ranking_statistic(rank_by), top_k_pairs)
+        stability = significance.rank_stability(
+            observed, replicates, ranking_statistic(rank_by), top_k_pairs
+        )
         pairs = pairs.join(stability.xs("pair"), on=_PAIR)
 
     facts |= {
@@ -170,6 +172,6 @@ def _notes(facts: dict[str, Any]) -> list[str]:
         "too_few_replicates": 0 < replicates < significance.FEWEST_USEFUL_REPLICATES,
         "pairs_limited": facts["pair_features"] < facts["features"],
         "poor_model": facts["poor_model"],
-        "weak_model": facts.get("weak_model"),
+        "weak_model": facts["weak_model"],
     }
     return [note for note, holds in applies.items() if holds]

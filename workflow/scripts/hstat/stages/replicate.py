@@ -12,7 +12,7 @@ from hstat.stages.loading import load_encoding, load_grids, load_training_data
 from hstat.statistics.grid import background_rows
 from hstat.statistics.null_model import simulate
 from hstat.statistics.replicates import measure, replicate_random, resample
-from hstat.storage import write_table
+from hstat.storage import read_json, write_table
 
 
 def run(
@@ -24,15 +24,13 @@ def run(
     scale: str,
     multiclass: str,
     positive_class: Any,
-    model_type: str,
-    model_settings: dict[str, Any],
     random_state: int,
     pd_sample_size: int,
     max_pair_features: int | str | None,
     estimator: str,
 ) -> None:
     data, rows = load_training_data(files)
-    learner = Learner(model_type, model_settings, data.task, random_state, threads)
+    learner = Learner.of_run(read_json(files.training), random_state, threads)
     random = replicate_random(random_state, kind, number)
     y = data.y.iloc[rows]
     if kind == "null":
@@ -43,7 +41,12 @@ def run(
         rows, y = rows[drawn], y.iloc[drawn]
     model = learner.fit(load_encoding(files), data.X, rows, y, data.weights)
     output = explain(
-        model, data.X, scale=scale, multiclass=multiclass, positive_class=positive_class, groups=data.groups
+        model,
+        data.X,
+        scale=scale,
+        multiclass=multiclass,
+        positive_class=positive_class,
+        groups=data.groups,
     )
     found = measure(
         Explainer(output, data.X, data.weights, threads),

@@ -125,7 +125,7 @@ class _Residuals:
         """Those that would mislead the test, the worst first."""
         alike = [one for one in map(self.likeness, candidates) if one.misleads(len(candidates))]
         if alike and self._paired is None:
-            # In a table that is sorted by its features, an interaction alone makes neighbours alike.
+            # Where a table is sorted by its features, an interaction makes neighbours alike.
             rows = Units(np.arange(len(self._design.rows)))
             search = Search(self._design, rows, self._fits, self._threads)
             search.grow()

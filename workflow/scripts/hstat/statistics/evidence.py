@@ -45,8 +45,7 @@ def pair_evidence(
     data = Observations(X, _aligned(y, "y", X), scale, weights, feature_groups or {})
     if scale != "logit" and not np.isfinite(data.y.to_numpy(np.float64)).all():
         raise HstatError("`y` holds infinite or missing numbers. Leave those rows out.")
-    index = X.index.to_frame(index=False, allow_duplicates=True)
-    index.columns = pd.Index([name or "index" for name in X.index.names])
+    index = X.index.to_frame(index=False).set_axis([n or "index" for n in X.index.names], axis=1)
     with one_blas_thread():
         design = design_or_reason(data)
         found = find_dependence(

@@ -56,7 +56,7 @@ def in_order(column: pd.Series) -> Arrangement:
 
 
 def arrangements(X: pd.DataFrame, left_out: pd.DataFrame, orders: bool) -> list[Arrangement]:
-    """What to search: columns whose values repeat and, with `orders`, dates and the file's order."""
+    """Columns whose values repeat and, with `orders`, dates and the file's order."""
     found = []
     for is_feature, table in ((False, left_out), (True, X)):
         for _, column in table.items():
@@ -74,7 +74,9 @@ def _counts_rows(column: pd.Series) -> bool:
     if not is_number(column):
         return False
     numbers = as_numbers(column)
-    return bool((numbers % 1 == 0).all() and np.ptp(numbers) < 10 * len(numbers) and column.is_unique)
+    return bool(
+        (numbers % 1 == 0).all() and np.ptp(numbers) < 10 * len(numbers) and column.is_unique
+    )
 
 
 class Likeness:

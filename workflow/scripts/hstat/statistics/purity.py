@@ -62,7 +62,9 @@ class Purity:
     def _bins_of(self, columns: pd.DataFrame) -> _Bins:
         """The members of a group of features share the bins out among them."""
         members = [column for _, column in columns.items()]
-        count = self._bin_count if len(members) == 1 else (3 * self._bin_count) ** (1 / len(members))
+        count = (
+            self._bin_count if len(members) == 1 else (3 * self._bin_count) ** (1 / len(members))
+        )
         codes, slopes = None, []
         for column in members:
             if is_number(column):
@@ -83,7 +85,7 @@ class Purity:
 
 @kernel
 def _cut(numbers: Floats, ordered: Floats, edges: Floats, codes: Ints) -> None:
-    """Bins that narrow towards the tails, where curves bend most. "Missing" is bin 0, at value 0."""
+    """Bins narrow towards the tails, where curves bend most. "Missing" is bin 0, at value 0."""
     present = len(ordered)
     while present > 1 and np.isnan(ordered[present - 1]):
         present -= 1
@@ -91,7 +93,9 @@ def _cut(numbers: Floats, ordered: Floats, edges: Floats, codes: Ints) -> None:
     for edge in range(len(edges)):
         quantile = int(present * (1 - np.cos(np.pi * edge / len(edges))) / 2)
         # Past ties, so that few distinct values are not all in one bin.
-        while edge and place < present - 1 and (place < quantile or ordered[place] <= edges[edge - 1]):
+        while (
+            edge and place < present - 1 and (place < quantile or ordered[place] <= edges[edge - 1])
+        ):
             place += 1
         edges[edge] = ordered[place]
     for row in range(len(numbers)):

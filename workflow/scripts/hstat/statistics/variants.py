@@ -13,6 +13,8 @@ def variant_of(
     if model_type == "file":
         return OF_MODEL + model
     # A forest's `criterion: poisson` has no link: the forest still averages its trees.
-    losses = " ".join(str(model_settings.get(key)) for key in ("loss", "objective", "loss_function"))
+    losses = " ".join(
+        str(model_settings.get(key)) for key in ("loss", "objective", "loss_function")
+    )
     is_log = scale == "log" or re.search("poisson|gamma|tweedie", losses, re.IGNORECASE)
     return (LOG if is_log else "plain") + ("" if group_dummies else DUMMIES)

@@ -99,8 +99,10 @@ class Design:
     def adjusted_for(self, columns: pd.DataFrame) -> Self:
         """With main effects for further columns of the table, which enter no pair."""
         additive = self.additive
-        for _, column in columns.iloc[self.rows].items():
-            terms = orthonormal(main_terms(column, self.spline_size, len(self.rows) // 10))
+        for _, column in columns.items():
+            terms = orthonormal(
+                main_terms(column.iloc[self.rows], self.spline_size, len(self.rows) // 10)
+            )
             left = without(terms, additive)
             additive = np.vstack([additive, orthonormal(left[(left**2).sum(axis=1) > 1e-6])])
         return self if additive is self.additive else replace(self, additive=additive)

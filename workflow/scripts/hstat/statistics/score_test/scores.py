@@ -52,7 +52,9 @@ def score_pairs(
         for size in [max(_CELLS_PER_BATCH // (len(design.rows) * len(layout.cells) or 1), 4)]
         for start in range(0, len(members), size)
     ]
-    found = map_in_threads(lambda batch: _score_batch(design, fits, units, *batch), batches, threads)
+    found = map_in_threads(
+        lambda batch: _score_batch(design, fits, units, *batch), batches, threads
+    )
     scores = {pair: score for batch in found for pair, score in batch.items()}
     return {pair: scores[pair] for pair in pairs}
 

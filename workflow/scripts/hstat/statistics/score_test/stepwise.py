@@ -104,7 +104,7 @@ class Search:
     def _promising(self, count: int) -> list[Pair]:
         """Pairs outside the model, by their scores at the two lowest resolutions.
 
-        One product of matrices gives these for all pairs, as it leaves the main effects in the terms.
+        With the main effects left in the terms, one product of matrices gives these for all pairs.
         """
         outside = [pair for pair in self.pairs if pair not in self.entered]
         if len(outside) <= count:

@@ -39,7 +39,9 @@ class Units:
         for size in np.unique(self._sizes[self._sizes > 1]):
             rows = self._order[self._starts[self._sizes == size, None] + np.arange(size)]
             terms = np.vstack([span[:, rows] for span in spans]).transpose(1, 2, 0)
-            held_out[rows] = _held_out(terms * np.sqrt(_MOST_LEVERAGE), residual[rows, None])[..., 0]
+            held_out[rows] = _held_out(terms * np.sqrt(_MOST_LEVERAGE), residual[rows, None])[
+                ..., 0
+            ]
         return held_out * np.sqrt(spare)
 
 
