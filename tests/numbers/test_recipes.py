@@ -273,7 +273,7 @@ def test_batches_and_threads_change_no_digit(tmp_path, model_type):
     expected = read(first.pairs)
     second = finished_run(tmp_path, frame, "y", model_type=model_type, batches=7, threads=2)
     assert_frame_equal(read(second.pairs), expected, check_exact=True)
-    assert len(read(second.variances_folder)) == 6 * 3
+    assert sum(len(read(second.variances(batch, 7))) for batch in range(1, 8)) == 6 * 3
 
 
 @pytest.mark.parametrize("seed", range(10))

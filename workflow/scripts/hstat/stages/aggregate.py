@@ -30,7 +30,7 @@ def run(
     files: RunFiles,
     threads: int,
     *,
-    variant: str,
+    variant: str | None,
     batches: int,
     estimator: str,
     rank_by: str,
@@ -39,6 +39,7 @@ def run(
     bootstrap_replicates: int,
     top_k_pairs: int | None,
 ) -> None:
+    """Without a `variant`, the pairs get no verdict."""
     facts = read_json(files.training) | read_json(files.output)
     outputs = facts["outputs"]
     described = {key: facts[key] for key in ("output", "scale", "method")}
@@ -51,7 +52,7 @@ def run(
     pairs = pair_table(
         of_pairs,
         rank_by,
-        evidence=load_evidence(files.dataset, variant),
+        evidence=load_evidence(files.dataset, variant) if variant else None,
         H2_grid=np.minimum(ratio(*on_grid), 1.0),
         **association_columns(pair_list["association"].to_numpy()),
         poor_model=facts["poor_model"],
