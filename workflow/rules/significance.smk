@@ -100,6 +100,7 @@ rule null_model:
     """The additive model from which the null replicates draw their responses."""
     input:
         PREPARED,
+        DATASET.units,
         RUN.split,
         RUN.training,
         stamp("null_model"),
@@ -126,6 +127,7 @@ rule replicate:
     """One refit. Its number seeds it, so asking for more computes only the new ones."""
     input:
         PREPARED,
+        DATASET.units,
         RUN.split,
         RUN.encoding,
         RUN.training,

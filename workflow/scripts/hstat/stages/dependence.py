@@ -52,10 +52,10 @@ def load_dependence(files: DatasetFiles) -> Dependence:
     return Dependence(record, table["unit"].to_numpy(), adjustments)
 
 
-def load_units(files: DatasetFiles) -> Ints | None:
+def load_units(files: DatasetFiles, rows: Ints | slice = slice(None)) -> Ints | None:
     """Each row's unit, from 0, or None if every row is its own."""
     unit = pd.read_parquet(files.units, columns=["unit"])["unit"].to_numpy()
-    return None if unit.max() + 1 == len(unit) else unit
+    return None if unit.max() + 1 == len(unit) else unit[rows]
 
 
 def _load_any(files: DatasetFiles, facts: dict) -> Dataset:

@@ -2,6 +2,7 @@
 
 from hstat.layout import RunFiles
 from hstat.models.scores import Rows
+from hstat.stages.dependence import load_units
 from hstat.stages.loading import load_training_data
 from hstat.statistics.null_model import fit_additive
 from hstat.storage import write_table
@@ -10,6 +11,7 @@ from hstat.storage import write_table
 def run(files: RunFiles, threads: int, *, random_state: int) -> None:
     data, train = load_training_data(files)
     rows = Rows(data.X, data.y, data.weights).take(train)
-    additive = fit_additive(rows.X, rows.y, rows.weights, data.task, random_state)
+    units = load_units(files.dataset, train)
+    additive = fit_additive(rows.X, rows.y, rows.weights, data.task, random_state, units)
     additive.insert(0, "row", train)
     write_table(additive, files.null_model)

@@ -8,6 +8,7 @@ from hstat.engine.explainer import Explainer
 from hstat.layout import RunFiles
 from hstat.models.fitting import Learner
 from hstat.models.output import explain
+from hstat.stages.dependence import load_units
 from hstat.stages.loading import load_encoding, load_grids, load_training_data
 from hstat.statistics.grid import background_rows
 from hstat.statistics.null_model import simulate
@@ -32,12 +33,12 @@ def run(
     data, rows = load_training_data(files)
     learner = Learner.of_run(read_json(files.training), random_state, threads)
     random = replicate_random(random_state, kind, number)
-    y = data.y.iloc[rows]
+    y, units = data.y.iloc[rows], load_units(files.dataset, rows)
     if kind == "null":
         additive = pd.read_parquet(files.null_model).drop(columns="row")
-        y = simulate(additive, y, random, learner.target_range)
+        y = simulate(additive, y, random, learner.target_range, units)
     else:
-        drawn = resample(y, data.task == "classification", random)
+        drawn = resample(y, data.task == "classification", random, units)
         rows, y = rows[drawn], y.iloc[drawn]
     model = learner.fit(load_encoding(files), data.X, rows, y, data.weights)
     output = explain(

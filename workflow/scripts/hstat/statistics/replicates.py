@@ -28,8 +28,17 @@ def replicate_random(random_state: int, kind: str, number: int) -> np.random.Gen
     return np.random.default_rng([random_state, _STREAMS[kind], number])
 
 
-def resample(y: pd.Series, by_class: bool, random: np.random.Generator) -> Ints:
-    """Positions drawn with replacement; within each class, so that none drops out."""
+def resample(
+    y: pd.Series, by_class: bool, random: np.random.Generator, units: Ints | None = None
+) -> Ints:
+    """Positions drawn with replacement, by rows or by whole units. No class drops out."""
+    if units is not None:
+        place = np.unique(units, return_inverse=True)[1]
+        count = place.max() + 1
+        times = np.bincount(random.integers(count, size=count), minlength=count)[place]
+        if by_class:
+            times[~y.isin(y[times > 0]).to_numpy()] = 1
+        return np.repeat(np.arange(len(y)), times)
     groups = y.groupby(y.to_numpy()).indices.values() if by_class else [np.arange(len(y))]
     return np.concatenate([random.choice(group, len(group)) for group in groups])
 
