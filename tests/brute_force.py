@@ -23,7 +23,7 @@ class BruteForce:
         n = len(self.X)
         altered = self.X.iloc[np.tile(np.arange(n), n)].reset_index(drop=True)
         for name in features:
-            altered[name] = self.X[name].repeat(n).reset_index(drop=True)
+            altered[name] = self.X[name].iloc[np.repeat(np.arange(n), n)].reset_index(drop=True)
         f = np.asarray(self.predict(altered), float).reshape(n, n, -1)
         return np.average(f, axis=1, weights=self.weights)
 

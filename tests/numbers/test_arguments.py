@@ -102,7 +102,7 @@ def test_permutation_importance_matches_the_labels_or_refuses_them():
         (MODEL, X, {"rank_by": "h"}, "'strength', 'H2'"),
         (MODEL, X, {"positive_class": 1}, "needs two classes"),
         (MODEL, X, {"max_pair_features": 1}, "2 or more"),
-        (FOREST, X, {"scale": "logit"}, "RandomForestClassifier has none"),
+        (FOREST, X, {"scale": "logit"}, "strictly between 0 and 1"),
         (lambda rows: 1.0, X, {}, "one number a row"),
         (lambda rows: rows["a"].where(rows["a"] > 0), X, {}, "NaN or infinity"),
     ],

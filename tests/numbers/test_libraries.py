@@ -1,5 +1,7 @@
 """Every library's trees give the statistics of the model's own `predict`."""
 
+import inspect
+
 import lightgbm
 import numpy as np
 import pandas as pd
@@ -176,7 +178,9 @@ def test_early_stopping_uses_the_trees_that_predict_uses():
     check_python_functions(first, X, first.predict, "trees", 1e-5)
     second = lightgbm.LGBMRegressor(**{**SMALL_LIGHTGBM, "n_estimators": 30})
     stop = [lightgbm.early_stopping(3, verbose=False)]
-    second.fit(X, y, eval_X=noise[0][0], eval_y=noise[0][1], callbacks=stop)
+    is_new = "eval_X" in inspect.signature(second.fit).parameters
+    watched = {"eval_X": X, "eval_y": noise[0][1]} if is_new else {"eval_set": noise}
+    second.fit(X, y, callbacks=stop, **watched)
     check_python_functions(second, X, second.predict, "trees")
 
 
@@ -225,7 +229,7 @@ def test_a_wrapped_lightgbm_model_takes_names_with_spaces():
     X, targets, _ = awkward_table(rows=30)
     X = X.rename(columns={"a": "a a"})
     model = make_pipeline(lightgbm.LGBMRegressor(**SMALL_LIGHTGBM)).fit(X, targets["regression"])
-    check_python_functions(model, X, model.predict, "prediction")
+    check_python_functions(model, X, model.predict, "trees")
 
 
 def test_numbers_that_a_model_takes_as_categories_are_sets():
@@ -255,7 +259,7 @@ def test_values_on_and_beside_a_threshold_go_the_models_way(family):
     check_python_functions(model, X, model.predict, "trees", tolerance(family))
 
 
-def test_a_pipeline_goes_by_prediction():
+def test_a_pipeline_without_trees_goes_by_prediction():
     X, targets, weights = awkward_table()
     X = X.astype({"group": "str"})
     encode = make_column_transformer((OneHotEncoder(), ["group"]), remainder="passthrough")

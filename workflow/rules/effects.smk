@@ -27,10 +27,14 @@ def batches_side_by_side(run):
     return float("inf") if batches == "per_pair" else batches
 
 
+def trained_elsewhere(wildcards):
+    return run_of(wildcards).model_type == "file"
+
+
 rule grid:
     """Choose each feature's grid, and the background rows."""
     input:
-        PREPARED,
+        lambda wildcards: filled(FITTED if trained_elsewhere(wildcards) else PREPARED, wildcards),
         stamp("grid"),
     output:
         update(RUN.grid),
@@ -47,8 +51,8 @@ rule grid:
     params:
         stage=stage("grid"),
         settings=settings(
-            *("grid_points", "grid_percentiles", "grid_spacing"),
-            *("pd_sample_size", "random_state", "group_dummies"),
+            "grid_points grid_percentiles grid_spacing pd_sample_size random_state group_dummies",
+            trained_elsewhere=trained_elsewhere,
         ),
     run:
         launch(input, params, log, threads, conda_env)
@@ -76,7 +80,7 @@ rule pd1d:
         **needs(copies=4, minutes=0.1),
     params:
         stage=stage("pd1d"),
-        settings=settings(*OUTPUT),
+        settings=settings(*OUTPUT, "curve_rows"),
     run:
         launch(input, params, log, threads, conda_env)
 
@@ -104,7 +108,7 @@ rule overall:
     params:
         stage=stage("overall"),
         settings=settings(
-            *OUTPUT, "pd_sample_size", "random_state", "max_pair_features", "threeway_features"
+            *OUTPUT, "pd_sample_size random_state max_pair_features threeway_features curve_rows"
         ),
     run:
         launch(input, params, log, threads, conda_env)
@@ -143,6 +147,6 @@ rule pd2d:
         **needs(copies=6, minutes=0.5),
     params:
         stage=stage("pd2d"),
-        settings=settings(*OUTPUT, "batch", "batches", "estimator"),
+        settings=settings(*OUTPUT, "batch batches estimator curve_rows"),
     run:
         launch(input, params, log, threads, conda_env)

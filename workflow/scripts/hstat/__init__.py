@@ -7,20 +7,21 @@ from hstat.errors import HstatError
 
 if TYPE_CHECKING:
     from hstat import plot
-    from hstat.api import (
-        overall,
-        overall_by_class,
-        pairwise,
-        pairwise_by_class,
-        partial_dependence,
-        permutation_importance,
-        threeway,
-        total,
-    )
-    from hstat.api_effects import ale, ice
+    from hstat.api.effects import ale, ice, partial_dependence
+    from hstat.api.features import overall, overall_by_class, permutation_importance, total
+    from hstat.api.interactions import pairwise, pairwise_by_class, threeway
+    from hstat.models.saved import SavedModel
+
+_MODULES = {
+    "api.effects": ("ale", "ice", "partial_dependence"),
+    "api.features": ("overall", "overall_by_class", "permutation_importance", "total"),
+    "api.interactions": ("pairwise", "pairwise_by_class", "threeway"),
+    "models.saved": ("SavedModel",),
+}
 
 __all__ = [
     "HstatError",
+    "SavedModel",
     "ale",
     "ice",
     "overall",
@@ -41,10 +42,10 @@ def __getattr__(name: str) -> Any:
         return importlib.import_module("hstat.plot")
     if name == "__version__":
         return importlib.import_module("importlib.metadata").version("hstat")
-    if name not in __all__:
-        raise AttributeError(f"module 'hstat' has no attribute {name!r}")
-    module = "hstat.api_effects" if name in ("ale", "ice") else "hstat.api"
-    return getattr(importlib.import_module(module), name)
+    for module, names in _MODULES.items():
+        if name in names:
+            return getattr(importlib.import_module(f"hstat.{module}"), name)
+    raise AttributeError(f"module 'hstat' has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:

@@ -1,9 +1,13 @@
 """The arguments that every Python function takes, checked and turned into an explainer."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import inspect
+import warnings
+import weakref
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
-from typing import Any, TypedDict
+from typing import Any, Self
 
 import joblib
 import numpy as np
@@ -13,58 +17,74 @@ from hstat.arrays import Floats, Ints
 from hstat.engine.base import Engine
 from hstat.engine.explainer import Explainer
 from hstat.errors import HstatError, listed
-from hstat.models.libraries import predictor_for
+from hstat.models.forms import match_as_given
+from hstat.models.groups import FeatureGroups
 from hstat.models.output import Output, explain
-from hstat.statistics.grid import background_rows, feature_grid, level_grid, observed_grid
+from hstat.models.xgboost_checks import require_no_marker
+from hstat.statistics.grid import background_rows, given_grid, model_grid
 
-
-class Options(TypedDict, total=False):
-    weights: Any
-    scale: str
-    multiclass: str
-    positive_class: Any
-    pd_sample_size: int
-    random_state: int
-    threads: int | None
+# The models of which the user has been told that they go by prediction.
+_TOLD: weakref.WeakValueDictionary[int, Any] = weakref.WeakValueDictionary()
 
 
 @dataclass(frozen=True)
 class Analysis:
     output: Output
-    X: pd.DataFrame
+    X: pd.DataFrame  # the model's columns
     weights: Floats | None
     kept: Ints | None  # the positions of X's rows among those given, if some had no weight
     given_rows: int
     pd_sample_size: int
     random_state: int
     threads: int
+    grids: Mapping[int, pd.Series] | None = None
+
+    @cached_property
+    def features(self) -> pd.DataFrame:
+        """As they are reported: a feature group is one column."""
+        return self.output.groups.features(self.X)
 
     @cached_property
     def explainer(self) -> Explainer:
-        return Explainer(self.output, self.X, self.weights, self.threads)
+        explainer = Explainer(self.output, self.X, self.weights, self.threads, self.grids)
+        model = self.output.model.predictor.model
+        if explainer.obstacle and id(model) not in _TOLD:
+            with suppress(TypeError):  # a built-in function takes no weak reference
+                _TOLD[id(model)] = model
+            warn(
+                f"hstat goes by prediction, on at most {self.pd_sample_size:,} rows "
+                f"(`pd_sample_size`), because {explainer.obstacle}."
+            )
+        return explainer
 
-    def engine(self, *, for_pairs: bool = False) -> Engine:
-        """On all rows where the output is a sum over trees, and otherwise on a sample."""
-        if self.explainer.uses_all_rows:
-            return self.explainer.engine(None, for_pairs=for_pairs)
+    def engine(self, *, for_pairs: bool = False, only: Sequence[int] | None = None) -> Engine:
         sample = background_rows(len(self.X), self.pd_sample_size, self.random_state)
-        return self.explainer.engine(sample)
+        return self.explainer.exact_engine(sample, for_pairs=for_pairs, only=only)
+
+    def for_headline(self) -> Self:
+        """For a statistic that sums over the outputs."""
+        return replace(self, output=self.output.in_common_units(self.X, self.weights))
 
     @property
     def described(self) -> dict[str, str]:
         output = self.output
         return {"output": output.label, "scale": output.scale, "method": self.explainer.method}
 
+    def by_row(self, values: Any, name: str) -> pd.Series:
+        """An argument that has one value for each row that was given, for the rows that count."""
+        if np.shape(values) != (self.given_rows,):
+            raise HstatError(
+                f"`{name}` has the shape {np.shape(values)}, but X has {self.given_rows} rows."
+            )
+        column = values.to_pandas() if hasattr(values, "to_pandas") else pd.Series(values)
+        return column.iloc[slice(None) if self.kept is None else self.kept]
+
     def target(self, y: Any) -> pd.Series:
-        """The true values of the rows, if the model's error can be measured against them."""
+        """The true values of the rows, if they are what the model predicts."""
         model = self.output.model
         if model.classes is None and len(self.output.names) > 1:
             raise HstatError("The model has several outputs. Pass a function that returns one.")
-        if model.classes and not model.predictor.has_probabilities:
-            raise HstatError("The classifier's error needs its probabilities, and it gives none.")
-        if np.shape(y) != (self.given_rows,):
-            raise HstatError(f"`y` has the shape {np.shape(y)}, but X has {self.given_rows} rows.")
-        target = pd.Series(y, name="y").iloc[slice(None) if self.kept is None else self.kept]
+        target = self.by_row(y, "y").rename("y")
         if target.hasnans:
             raise HstatError("`y` has missing values. Leave those rows out.")
         if model.classes is None and not pd.api.types.is_numeric_dtype(target):
@@ -73,40 +93,61 @@ class Analysis:
 
     def positions(self, features: Any) -> tuple[int, ...]:
         """One feature or two, each by its name or its position."""
-        wanted = [features] if pd.api.types.is_scalar(features) else list(features)
-        found = tuple(map(self._position, wanted))
+        found = self._positions(features)
         if len(found) not in (1, 2) or len(set(found)) < len(found):
             raise HstatError(
                 f"`features` is {features!r}. Give one feature, or two different ones."
             )
         return found
 
-    def grid(
-        self, feature: int, points: int, percentiles: Sequence[float], spacing: str
-    ) -> pd.Series:
-        column = self.X.iloc[:, feature]
-        if self.explainer.has_levels(feature):  # a number between two codes means nothing
-            return level_grid(column)
-        # Trees take any number, but another model may need a whole one, or a date.
-        if column.dtype.kind in "mM" or (
-            column.dtype.kind in "iu" and self.explainer.method == "prediction"
-        ):
-            return observed_grid(column, points, percentiles, spacing)
-        return feature_grid(column, points, percentiles, spacing)
+    def among(self, features: Any, least: int) -> list[int]:
+        """The positions of at least so many features, or for None of all."""
+        if features is None:
+            return list(range(self.features.shape[1]))
+        found = sorted(set(self._positions(features)))
+        if len(found) < least:
+            raise HstatError(f"`features` is {features!r}. Give {least} or more different ones.")
+        return found
+
+    def on_grids(
+        self, subset: Sequence[int], given: Any, *options: Any
+    ) -> tuple[Self, dict[int, pd.Series]]:
+        """The subset's grids, and an analysis that covers them. `options` are `model_grid`'s."""
+        if given is not None and not isinstance(given, Mapping):
+            raise HstatError('Give `grid` by feature, as in {"age": [20, 40, 60]}.')
+        own = {self._position(name): values for name, values in (given or {}).items()}
+        grids = {
+            s: given_grid(self.features.iloc[:, s], own[s])
+            if s in own
+            else model_grid(self.output.model, self.features.iloc[:, s], *options)
+            for s in subset
+        }
+        return replace(self, grids=grids), grids
+
+    def _positions(self, features: Any) -> tuple[int, ...]:
+        return tuple(
+            map(self._position, [features] if pd.api.types.is_scalar(features) else features)
+        )
 
     def _position(self, feature: Any) -> int:
-        if feature in self.X.columns:
-            return self.X.columns.get_loc(feature)
-        if isinstance(feature, int | np.integer) and 0 <= feature < self.X.shape[1]:
+        names = self.features.columns
+        if feature in names:
+            return names.get_loc(feature)
+        for group, members in self.output.groups.members.items():
+            if feature in members:
+                raise HstatError(
+                    f"{feature!r} is part of the feature {group!r}. Name that instead."
+                )
+        if isinstance(feature, int | np.integer) and 0 <= feature < len(names):
             return int(feature)
-        raise HstatError(f"X has no column {feature!r}. It has {listed(self.X.columns)}.")
+        raise HstatError(f"X has no column {feature!r}. It has {listed(names)}.")
 
 
 def analyse(
     model: Any,
     X: Any,
-    *,
     weights: Any = None,
+    feature_groups: Mapping[Any, Sequence[Any]] | None = None,
     scale: str = "probability",
     multiclass: str = "per_class",
     positive_class: Any = None,
@@ -118,8 +159,8 @@ def analyse(
         raise HstatError(f"`pd_sample_size` is {pd_sample_size}. Give 2 or more.")
     if threads is not None and threads < 1:
         raise HstatError(f"`threads` is {threads}. Give 1 or more, or None for all cores.")
-    frame, kept = _as_frame(model, X), None
-    given_rows = len(frame)
+    matched, frame = match_as_given(model, X)
+    given_rows, kept = len(frame), None
     if weights is not None:
         weights = _as_weights(weights, frame)
         if not weights.all():
@@ -127,29 +168,25 @@ def analyse(
             frame, weights = frame.iloc[kept], weights[kept]
     if len(frame) < 2 or frame.shape[1] < 1:
         raise HstatError(f"X has the shape {frame.shape}. A variance needs at least two rows.")
+    require_no_marker(matched, frame)
     output = explain(
-        model, frame, scale=scale, multiclass=multiclass, positive_class=positive_class
+        matched,
+        frame,
+        scale=scale,
+        multiclass=multiclass,
+        positive_class=positive_class,
+        groups=FeatureGroups.of(frame, feature_groups),
     )
     threads = threads or _cores()
     return Analysis(output, frame, weights, kept, given_rows, pd_sample_size, random_state, threads)
 
 
-def _as_frame(model: Any, X: Any) -> pd.DataFrame:
-    if isinstance(X, pd.DataFrame):
-        if X.columns.has_duplicates:
-            repeated = X.columns[X.columns.duplicated()].unique()
-            raise HstatError(f"X has several columns named {listed(repeated)}. Rename them.")
-        return X
-    if hasattr(X, "to_pandas"):
-        return X.to_pandas()
-    array = X.toarray() if hasattr(X, "toarray") else np.asarray(X)
-    if array.ndim != 2:
-        raise HstatError(f"X must have rows and columns, but its shape is {array.shape}.")
-    names = predictor_for(model).column_names
-    if names is None or len(names) != array.shape[1]:
-        names = [f"x{position}" for position in range(array.shape[1])]
-    frame = pd.DataFrame(array, columns=names, copy=False)
-    return frame.infer_objects() if array.dtype == object else frame
+def warn(message: str) -> None:
+    """At the line of the user's own code."""
+    frame, level = inspect.currentframe(), 1
+    while frame and frame.f_globals.get("__name__", "").split(".")[0] in ("hstat", "functools"):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, stacklevel=level)
 
 
 def _as_weights(weights: Any, X: pd.DataFrame) -> Floats:

@@ -1,5 +1,6 @@
 """The array types that the numerical code passes around, and ways to pick a column's values."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,27 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Ints = NDArray[np.signedinteger[Any]]
 Flags = NDArray[np.bool_]
+# pandas' own type for text, in which a gap stays one: `str` from version 3, and `object` before.
+TEXT = pd.Series([""]).dtype
+
+_CHECKED_ROWS = 256
+
+
+def spaced_rows(count: int, unusual: Iterable[Flags] = ()) -> Ints:
+    """Rows on which to check a model: spread over the table, and a few of each unusual kind."""
+    spaced = np.linspace(0, count - 1, min(count, _CHECKED_ROWS)).round().astype(np.int64)
+    return np.unique(np.concatenate([spaced, *(np.flatnonzero(kind)[:4] for kind in unusual)]))
+
+
+def agree(ours: Floats, own: Floats, tolerance: float) -> bool:
+    """Up to a share of the largest value."""
+    return ours.shape == own.shape and bool(
+        np.abs(ours - own).max() <= tolerance * np.abs(own).max()
+    )
+
+
+def in_precision(values: Floats, float32: bool) -> Floats:
+    return values.astype(np.float32).astype(np.float64) if float32 else values
 
 
 def taken(column: pd.Series, positions: Ints | None = None) -> pd.Series:

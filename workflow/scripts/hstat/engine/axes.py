@@ -1,11 +1,12 @@
 """A feature as the trees see it: numbers with a place for "missing", or a set of levels."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from hstat.arrays import Floats
+from hstat.arrays import Floats, Ints, in_precision, places_among
 from hstat.models.ensemble import Ensemble
 from hstat.models.model import Model
 
@@ -25,7 +26,7 @@ class NumberAxis:
             values = values * self.factor
         if np.isnan(self.marker):
             return values
-        return np.where(_in_precision(values, self.float32) == self.marker, np.nan, values)
+        return np.where(in_precision(values, self.float32) == self.marker, np.nan, values)
 
 
 @dataclass(frozen=True)
@@ -40,30 +41,53 @@ class LevelAxis:
         return np.where(places < 0, len(self.levels), places).astype(np.int32)
 
 
-Axis = NumberAxis | LevelAxis
+@dataclass(frozen=True)
+class LookupAxis:
+    """A feature that reaches the trees through steps, known at the values that went through."""
+
+    values: pd.Index
+    level_of: Ints  # by value
+    by_level: dict[int, Floats]  # by column of the trees: what it holds at each level
+
+    def read(self, feature: pd.Series) -> np.ndarray:
+        if not self.by_level:
+            return np.zeros(len(feature), np.int32)
+        places = places_among(self.values, feature)
+        assert (places >= 0).all(), "an explainer is asked only about values that it covers"
+        return self.level_of[places]
+
+
+Axis = NumberAxis | LevelAxis | LookupAxis
 Columns = list[np.ndarray]
 """Each feature's values, as its axis reads them."""
+
+
+class TreeView(NamedTuple):
+    """How the trees see a table."""
+
+    ensemble: Ensemble
+    axes: list[Axis]  # by feature
+    feature_of: Ints  # by column of the trees
 
 
 def read_columns(axes: list[Axis], X: pd.DataFrame) -> Columns:
     return [axis.read(column) for axis, (_, column) in zip(axes, X.items(), strict=True)]
 
 
-def find_axes(model: Model, ensemble: Ensemble, X: pd.DataFrame) -> tuple[list[Axis], np.ndarray]:
-    """Each feature's axis, and the feature of each of the model's input columns."""
+def find_axes(model: Model, ensemble: Ensemble, X: pd.DataFrame) -> TreeView:
+    """For trees that take the model's input as it is."""
     place = {name: position for position, name in enumerate(X.columns)}
     feature_of = [place[column.feature] for column in model.encoding.columns]
     columns_of: list[list[int]] = [[] for _ in place]
     for position, feature in enumerate(feature_of):
         columns_of[feature].append(position)
-    by_set = {*ensemble.nodes.column[list(ensemble.categories)].tolist(), *model.known_levels}
     axes = [
         _number_axis(model, ensemble, columns)
-        if pd.api.types.is_numeric_dtype(dtype) and by_set.isdisjoint(columns)
+        if pd.api.types.is_numeric_dtype(dtype) and name not in model.coded_features
         else _level_axis(model, ensemble, columns, X[name])
         for (name, dtype), columns in zip(X.dtypes.items(), columns_of, strict=True)
     ]
-    return axes, np.array(feature_of, dtype=np.int32)
+    return TreeView(ensemble, axes, np.array(feature_of, dtype=np.int32))
 
 
 def _number_axis(model: Model, ensemble: Ensemble, positions: list[int]) -> NumberAxis:
@@ -86,11 +110,7 @@ def _level_axis(
     each_level = pd.Series(levels).reindex(range(len(levels) + 1))
     by_level = {}
     for position in positions:
-        values = _in_precision(model.seen_by_trees(position, each_level), ensemble.compares_float32)
+        values = in_precision(model.seen_by_trees(position, each_level), ensemble.compares_float32)
         marker = ensemble.missing_markers.get(position, np.nan)
         by_level[position] = np.where(values == marker, np.nan, values)
     return LevelAxis(levels, by_level)
-
-
-def _in_precision(values: Floats, float32: bool) -> Floats:
-    return values.astype(np.float32).astype(np.float64) if float32 else values

@@ -2,23 +2,26 @@
 
 import dataclasses
 import warnings
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from hstat.arrays import Floats, Ints
-from hstat.engine.axes import Columns, LevelAxis, find_axes, read_columns
+from hstat.arrays import Floats, Ints, agree, distinct_values, places_among, spaced_rows, taken
+from hstat.engine.axes import Columns, find_axes, read_columns
 from hstat.engine.base import Engine
 from hstat.engine.grouped import GroupedEngine
 from hstat.engine.parts import cut_into_parts
 from hstat.engine.prediction import PredictionEngine
+from hstat.engine.tracing import trace
 from hstat.engine.tree_link import TreeLinkEngine
 from hstat.engine.tree_sum import TreeSumEngine
 from hstat.engine.trees import Trees
+from hstat.errors import HstatError
 from hstat.models.output import Output, TreeScore
+from hstat.models.predictor import Obstacle
 
-_CHECKED_ROWS = 256
 # Below this many leaves times rows, threads wait for each other longer than they work.
 _WORK_FOR_THREADS = 10**8
 
@@ -27,13 +30,22 @@ class Explainer:
     """One output of one model, on one table."""
 
     def __init__(
-        self, output: Output, X: pd.DataFrame, weights: Floats | None = None, threads: int = 1
+        self,
+        output: Output,
+        X: pd.DataFrame,
+        weights: Floats | None = None,
+        threads: int = 1,
+        grids: Mapping[int, pd.Series] | None = None,
     ) -> None:
+        """`grids` holds the values beyond the table's own at which PD will be asked for."""
         self.output, self.X, self.weights, self.threads = output, X, weights, threads
         self.features = output.groups.features(X)
         self._columns: Columns = []
-        score = output.tree_score()
-        self._trees = None if score is None else self._read_trees(score)
+        found = self._read_trees(self._with_values(grids or {}))
+        self._trees = found if isinstance(found, Trees) else None
+        self.obstacle = found if isinstance(found, Obstacle) else None
+        if self._trees is None:
+            self._require_rows_apart()
 
     @property
     def method(self) -> str:
@@ -45,32 +57,34 @@ class Explainer:
     def uses_all_rows(self) -> bool:
         return self.method == "trees"
 
-    def has_levels(self, feature: int) -> bool:
-        """Whether the model treats the feature as a category, though it may hold numbers."""
-        name = self.features.columns[feature]
-        if self._trees is None or name in self.output.groups.members:
-            return False
-        return isinstance(self._trees.axes[self.X.columns.get_loc(name)], LevelAxis)
-
-    def exact_engine(self, sample: Ints, *, for_pairs: bool = False) -> Engine:
+    def exact_engine(
+        self, sample: Ints, *, for_pairs: bool = False, only: Sequence[int] | None = None
+    ) -> Engine:
         """On all rows where f is a sum over trees, and otherwise on the sample."""
-        return self.engine(None if self.uses_all_rows else sample, for_pairs=for_pairs)
+        return self.engine(None if self.uses_all_rows else sample, for_pairs=for_pairs, only=only)
 
-    def engine(self, sample: Ints | None, *, for_pairs: bool = False) -> Engine:
-        """On the rows at the given positions, or on all."""
-        engine = self._engine_of_columns(sample, for_pairs)
-        if not self.output.groups.members:
+    def engine(
+        self, sample: Ints | None, *, for_pairs: bool = False, only: Sequence[int] | None = None
+    ) -> Engine:
+        """On the rows at the given positions, or on all. `only` names the features that matter."""
+        groups = self.output.groups
+        members = list(groups.columns_by_feature(self.X).values())
+        columns = None if only is None else [column for s in only for column in members[s]]
+        engine = self._engine_of_columns(sample, for_pairs, columns)
+        if not groups.members:
             return engine
         features = self.features if sample is None else self.features.iloc[sample]
-        return GroupedEngine(engine, self.output.groups, features)
+        return GroupedEngine(engine, groups, features)
 
-    def _engine_of_columns(self, sample: Ints | None, for_pairs: bool) -> Engine:
+    def _engine_of_columns(
+        self, sample: Ints | None, for_pairs: bool, only: Sequence[int] | None
+    ) -> Engine:
         rows, weights, columns, trees = self.X, self.weights, self._columns, self._trees
         if sample is not None:
             rows, columns = rows.iloc[sample], [column[sample] for column in columns]
             weights = None if weights is None else weights[sample]
         if trees is None:
-            return PredictionEngine(self.output, rows, weights, self.threads)
+            return PredictionEngine(self.output, rows, weights, self.threads, only)
         if trees.link is not None:
             return TreeLinkEngine(trees, columns, rows, weights, self.threads)
         threads = self.threads if trees.leaf_count * len(rows) > _WORK_FOR_THREADS else 1
@@ -88,48 +102,76 @@ class Explainer:
         score = self._trees.score(read_columns(self._trees.axes, rows), self.threads)
         return score if self._trees.link is None else self._trees.link(score)
 
-    def _read_trees(self, score: TreeScore) -> Trees | None:
-        model = self.output.model
-        ensemble = model.predictor.ensemble
-        assert ensemble is not None
-        axes, feature_of = find_axes(model, ensemble, self.X)
-        self._columns = read_columns(axes, self.X)
-        unusual = [np.flatnonzero(~np.isfinite(column))[:4] for column in self._columns]
-        has_missing = [len(rows) > 0 for rows in unusual]
-        parts = cut_into_parts(
-            ensemble, score.values, axes, feature_of, has_missing, len(self.X), self.threads
-        )
-        trees = Trees(axes, parts, np.zeros((len(score.values), 1)), score.link)
-        spaced = np.linspace(0, len(self.X) - 1, _CHECKED_ROWS).astype(np.int64)
-        checked = np.unique(np.concatenate([spaced, *unusual]))
-        return self._checked(trees, score, checked, 1e-5 if ensemble.predicts_float32 else 1e-10)
+    def _with_values(self, grids: Mapping[int, pd.Series]) -> pd.DataFrame:
+        """The table, and below it copies of its first row with the values that it lacks."""
+        model, further = self.output.model, []
+        for grid in grids.values() if model.predictor.ensemble is not None else ():
+            if grid.name in self.output.groups.members:
+                continue
+            column = self.X[grid.name]
+            is_number = column.dtype.kind in "biuf" and grid.name not in model.coded_features
+            if is_number and model.takes_any_number:
+                new = grid[grid.isna() & (not grid.hasnans or not column.hasnans)]
+            else:
+                new = grid[places_among(distinct_values(column), grid) < 0]
+            if len(new):
+                rows = self.X.iloc[[0] * len(new)].reset_index(drop=True)
+                rows[grid.name] = taken(new)
+                further.append(rows)
+        return pd.concat([self.X, *further], ignore_index=True) if further else self.X
 
-    def _checked(
-        self, trees: Trees, score: TreeScore, rows: Ints, tolerance: float
-    ) -> Trees | None:
-        """The trees with their constant, if they give what the model gives on these rows."""
-        frame = self.X.iloc[rows]
+    def _read_trees(self, known: pd.DataFrame) -> Trees | Obstacle:
+        model, score = self.output.model, self.output.tree_score()
+        predictor = model.predictor
+        if predictor.refusal or score is None or predictor.ensemble is None:
+            return predictor.refusal or predictor.obstacle
+        view = (trace if predictor.has_steps else find_axes)(model, predictor.ensemble, known)
+        if view is None:
+            return predictor.obstacle
+        ensemble, axes, feature_of = view
+        columns = read_columns(axes, known)
+        unusual = [np.flatnonzero(~np.isfinite(column))[:4] for column in columns]
+        has_missing = [len(rows) > 0 for rows in unusual]
+        values = score.values(ensemble)
+        parts = cut_into_parts(
+            ensemble, values, axes, feature_of, has_missing, len(self.X), self.threads
+        )
+        trees = Trees(axes, parts, np.zeros((len(values), 1)), score.link)
+        self._columns = [column[: len(self.X)] for column in columns]
+        rows = np.unique(np.concatenate([spaced_rows(len(self.X)), *unusual]))
+        sums = trees.score([column[rows] for column in columns], 1)
+        tolerance = 1e-5 if ensemble.predicts_float32 else 1e-10
+        offset = self._offset(score, known.iloc[rows], sums, tolerance)
+        if offset is None:
+            return Obstacle("mismatch", predictor.name)
+        return dataclasses.replace(trees, offset=offset)
+
+    def _offset(
+        self, score: TreeScore, rows: pd.DataFrame, sums: Floats, tolerance: float
+    ) -> Floats | None:
+        """The trees' constant, if with it they give what the model gives on these rows."""
         # A scikit-learn forest installs every warning filter anew for each tree, which takes it
         # longer than to predict.
         with warnings.catch_warnings():
             warnings.resetwarnings()
             warnings.simplefilter("ignore")
-            own = score.predict(frame)
-        sums = trees.score([column[rows] for column in self._columns], 1)
-        if own.shape == sums.shape:
-            offset = (own - sums).mean(axis=1, keepdims=True)
-            agree = _close(sums + offset, own, tolerance)
-            if agree and trees.link is not None:
-                agree = _close(trees.link(own), self.output.predict(frame), tolerance)
-            if agree:
-                return dataclasses.replace(trees, offset=offset)
-        warnings.warn(
-            f"The trees of this {type(self.output.model.predictor.model).__name__} do not "
-            "reproduce its predictions, so hstat predicts on a sample of the rows instead.",
-            stacklevel=2,
+            own = score.predict(rows)
+        if own.shape != sums.shape:
+            return None
+        offset = (own - sums).mean(axis=1, keepdims=True)
+        holds = agree(sums + offset, own, tolerance) and (
+            score.link is None or agree(score.link(own), self.output.predict(rows), tolerance)
         )
-        return None
+        return offset if holds else None
 
-
-def _close(ours: Floats, own: Floats, tolerance: float) -> bool:
-    return bool(np.abs(ours - own).max() <= tolerance * np.abs(own).max())
+    def _require_rows_apart(self) -> None:
+        """Altered rows reach the model in other company, and under another index."""
+        rows = self.X.iloc[spaced_rows(len(self.X))]
+        some = np.arange(len(rows))[::-2]
+        rebuilt = pd.DataFrame({name: taken(column, some) for name, column in rows.items()})
+        if not agree(self.output.predict(rebuilt), self.output.predict(rows)[:, some], 1e-4):
+            raise HstatError(
+                "The model's output for a row changes with the other rows, with the index, or by "
+                "chance, so it has no partial dependence. Give a model that uses only a row's "
+                "own values."
+            )

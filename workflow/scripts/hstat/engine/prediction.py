@@ -37,10 +37,17 @@ def altered_predictions(
 
 class PredictionEngine(Engine):
     def __init__(
-        self, output: Output, rows: pd.DataFrame, weights: Floats | None, threads: int
+        self,
+        output: Output,
+        rows: pd.DataFrame,
+        weights: Floats | None,
+        threads: int,
+        only: Sequence[int] | None = None,
     ) -> None:
+        """Features other than `only` cost no predictions: their own effects are left at zero."""
         super().__init__(rows, weights, threads)
         self.output = output
+        self._only = range(rows.shape[1]) if only is None else only
 
     @cached_property
     def prediction(self) -> Floats:
@@ -71,7 +78,7 @@ class PredictionEngine(Engine):
     def _both_means(self) -> Floats:
         """The same predictions give PD_s as a mean over rows, and PD_not_s as one over points."""
         means = np.zeros((2, self.rows.shape[1], *self.prediction.shape))
-        for feature in _progress(range(self.rows.shape[1])):
+        for feature in _progress(self._only):
             points, point_of = self._distinct((feature,))
             shares, by_point, done = np.bincount(point_of, self.shares), [], 0
             for predicted in altered_predictions(self.output, self.rows, points):

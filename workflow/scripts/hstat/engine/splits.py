@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hstat.arrays import Floats, Ints
-from hstat.engine.axes import Axis, LevelAxis, NumberAxis
+from hstat.engine.axes import Axis, LevelAxis, LookupAxis, NumberAxis
 from hstat.engine.compiled import kernel
 from hstat.models.ensemble import Nodes
 
@@ -57,8 +57,8 @@ def code_splits(
     for number, (axis, group) in enumerate(zip(axes, groups, strict=False)):
         if not len(group):
             continue
-        if isinstance(axis, LevelAxis):
-            code_count[number] = len(axis.levels) + 1
+        if not isinstance(axis, NumberAxis):
+            code_count[number] = len(next(iter(axis.by_level.values())))
             bounds, first, last = _level_sets(nodes, categories, group, axis)
         else:
             thresholds[number], bounds = _number_sets(nodes, group, axis, has_missing[number])
@@ -94,7 +94,7 @@ def _number_sets(
 
 
 def _level_sets(
-    nodes: Nodes, categories: dict[int, Ints], group: Ints, axis: LevelAxis
+    nodes: Nodes, categories: dict[int, Ints], group: Ints, axis: LevelAxis | LookupAxis
 ) -> tuple[Ints, Ints, Ints]:
     """The bounds of the distinct splits, and where each node's lie among them."""
     by_set = np.isin(group, list(categories))

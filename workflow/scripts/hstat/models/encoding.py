@@ -7,7 +7,7 @@ from typing import Any, Literal, Self
 import numpy as np
 import pandas as pd
 
-from hstat.arrays import Ints, taken
+from hstat.arrays import TEXT, Ints, taken
 
 Kind = Literal["as_is", "number", "filled", "is_missing", "dummy", "category"]
 
@@ -70,7 +70,7 @@ class Encoding:
         )
 
     def to_table(self) -> pd.DataFrame:
-        return pd.DataFrame(map(asdict, self.columns)).astype({"level": "str"})
+        return pd.DataFrame(map(asdict, self.columns)).astype({"level": TEXT})
 
     @classmethod
     def from_table(cls, table: pd.DataFrame) -> Self:

@@ -1,7 +1,12 @@
 """Loading a model that was trained elsewhere."""
 
 import json
+import re
+import warnings
 import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +15,10 @@ import pandas as pd
 
 from hstat.errors import HstatError, listed
 from hstat.models.catalog import first_line, optional_library
-from hstat.models.model import Model, wrap
+from hstat.models.forms import match_table
+from hstat.models.model import Model
+from hstat.models.saved import SavedModel
+from hstat.models.xgboost_checks import require_no_margin, require_no_marker
 
 _PICKLE_SUFFIXES = (".joblib", ".pkl", ".pickle", ".sav", ".gz", ".z", ".bz2", ".xz", ".lzma")
 # Types that skops leaves to its caller to trust, and that the tree models are made of.
@@ -31,22 +39,27 @@ _TRUSTED_TYPES = {
 
 
 def load_estimator(path: Path, trust_pickle: bool) -> Any:
-    """The format follows from the first bytes, since XGBoost and LightGBM fix no suffix."""
+    """The format follows from the first bytes, since the boosting libraries fix no suffix."""
     if not path.is_file():
         raise HstatError(f"The model file {path} does not exist. Check the model's `path`.")
     with path.open("rb") as file:
-        start = file.read(4)
+        start = file.read(64)
     try:
-        if start == b"tree":
+        if start.startswith(b"tree"):
             text = path.read_text(encoding="utf-8")
             return optional_library("lightgbm").Booster(model_str=text)
+        if start.startswith(b"CBM") or re.match(rb'{\s*"(ctr_data|features_info)"', start):
+            kind = "cbm" if start.startswith(b"CBM") else "json"
+            return optional_library("catboost").CatBoost().load_model(str(path), format=kind)
         if start.startswith(b"{"):
             return _load_xgboost(path)
         if zipfile.is_zipfile(path):
-            return _load_skops(path, trust_pickle)
+            with _same_scikit_learn(path):
+                return _load_skops(path, trust_pickle)
         if start.startswith(b"\x80") or path.suffix.lower() in _PICKLE_SUFFIXES:
             _require_trust(path, trust_pickle, "is a pickle, which runs code when it is loaded")
-            return joblib.load(path)
+            with _same_scikit_learn(path):
+                return joblib.load(path)
     except HstatError:
         raise
     except Exception as error:  # each library has its own error classes
@@ -55,18 +68,28 @@ def load_estimator(path: Path, trust_pickle: bool) -> Any:
             "Save it again with the library versions that are installed here."
         ) from error
     raise HstatError(
-        f"{path} is not a model in XGBoost's (.json, .ubj), LightGBM's (.txt), skops' or "
-        "joblib's format. Save it in one of these."
+        f"{path} is not a model in XGBoost's (.json, .ubj), LightGBM's (.txt), CatBoost's (.cbm), "
+        "skops' or joblib's format. Save it in one of these."
     )
 
 
-def match_to_table(estimator: Any, X: pd.DataFrame, y: pd.Series, task: str) -> Model:
-    """Refuse a model whose columns, task or classes are not the table's."""
-    model = wrap(estimator, X, from_table=True)
+def match_to_table(
+    estimator: Any, X: pd.DataFrame, y: pd.Series, task: str, **options: Any
+) -> Model:
+    """Refuse a model whose columns, task or classes are not the table's.
+
+    The options are those of `SavedModel`.
+    """
+    model = match_table(SavedModel(estimator, **options), X)
     if model.predictor.column_names is None:
         raise HstatError(
             "The model stores no column names, so it cannot be matched to the table. "
             "Train it on a pandas DataFrame, or pass it to `hstat.pairwise` in Python."
+        )
+    if model.classes is None and (model.predictor.predicts_labels or model.output_count(X) > 1):
+        raise HstatError(
+            f"The {model.predictor.name} does not predict one target, so it cannot be matched to "
+            f"{y.name!r}. Pass it to `hstat.pairwise` in Python."
         )
     if (model.classes is None) != (task == "regression"):
         suits = "regression" if model.classes is None else "classification"
@@ -74,12 +97,64 @@ def match_to_table(estimator: Any, X: pd.DataFrame, y: pd.Series, task: str) -> 
             f"The model is made for {suits}, but {y.name!r} was read as a {task} target. "
             f"Set `task: {suits}`, or check `target_column`."
         )
-    return model.for_target(y)
+    model = model.for_target(y)
+    require_no_marker(model, X, y)
+    if options.get("base_margin") is None:
+        require_no_margin(model, X, y)
+    return model
+
+
+def match_stored(estimator: Any, X: pd.DataFrame, y: pd.Series, options: dict[str, Any]) -> Model:
+    """A model that `match_to_table` has accepted before."""
+    return match_table(SavedModel(estimator, **options), X).for_target(y)
+
+
+@contextmanager
+def _same_scikit_learn(path: Path) -> Iterator[None]:
+    """Another release's estimators fail to load, or load and may predict otherwise."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        try:
+            yield
+        except HstatError:
+            raise
+        except Exception:
+            # A class that no longer exists stops the load before any estimator has warned.
+            named = re.search(rb"_sklearn_version.{1,12}?(\d+\.\d+\.\d+)", path.read_bytes(), re.S)
+            if named:
+                _require_version(path, "scikit-learn", named[1].decode(), version("scikit-learn"))
+            raise
+        finally:
+            for warning in caught:
+                if saved := getattr(warning.message, "original_sklearn_version", None):
+                    _require_version(path, "scikit-learn", saved, version("scikit-learn"))
+
+
+def _release(version: str) -> list[int]:
+    return [int(number) for number in re.findall(r"\d+", version)[:2]]
+
+
+def _require_version(path: Path, library: str, saved: str, installed: str) -> None:
+    if _release(saved) != _release(installed):
+        raise HstatError(
+            f"The model file {path} was saved with {library} {saved}, but {installed} is "
+            f"installed. Run `pip install {library}=={saved}`, or train and save the model again "
+            f"with {installed}."
+        )
 
 
 def _load_xgboost(path: Path) -> Any:
-    xgboost = optional_library("xgboost")
-    booster = xgboost.Booster(model_file=bytearray(path.read_bytes()))
+    xgboost, content = optional_library("xgboost"), path.read_bytes()
+    # XGBoost reads older files, but misreads newer ones without a word.
+    as_text = re.search(rb'"version": ?\[(\d+), ?(\d+), ?(\d+)', content[-64:])
+    as_bytes = re.search(rb"version\[#L.{8}i(.)i(.)i(.)", content[-64:], re.S)
+    numbers = (
+        map(int, as_text.groups()) if as_text else map(ord, as_bytes.groups() if as_bytes else ())
+    )
+    saved = ".".join(map(str, numbers))
+    if _release(saved) > _release(xgboost.__version__):
+        _require_version(path, "xgboost", saved, xgboost.__version__)
+    booster = xgboost.Booster(model_file=bytearray(content))
     # A file that an estimator saved after early stopping predicts by its best iteration.
     saved_by_estimator = json.loads(booster.attr("scikit_learn") or "{}")
     if saved_by_estimator and booster.attr("best_iteration"):

@@ -13,6 +13,7 @@ import pandas as pd
 
 from hstat.arrays import Floats, Ints, distinct_rows, distinct_values, places_among, taken
 from hstat.errors import HstatError, listed
+from hstat.models.encoding import dummy_columns, one_hot
 
 # With more combinations of values than this, the levels are regions instead.
 _MOST_COMBINATIONS = 64
@@ -78,6 +79,22 @@ class FeatureGroups:
             rows = typical.index.get_indexer(feature.astype(object))
             columns |= {name: taken(column, rows) for name, column in typical.items()}
         return pd.DataFrame(columns, copy=False)
+
+
+def grouped(
+    X: pd.DataFrame, members: Mapping[str, Sequence[str]], group_dummies: bool
+) -> tuple[pd.DataFrame, FeatureGroups]:
+    """A prepared table as a run's model takes it, and its groups."""
+    if group_dummies:
+        return X, FeatureGroups.of(X, members)
+    # A category that is in a feature group stays there, with all its dummies.
+    dummies, encoded = dummy_columns(X), one_hot(X)
+    with_dummies = {
+        group: [name for name in names if X[name].dtype != "category"]
+        + [dummy.column for dummy in dummies if dummy.feature in names]
+        for group, names in members.items()
+    }
+    return encoded, FeatureGroups.of(encoded, with_dummies)
 
 
 def _check(X: pd.DataFrame, members: Mapping[Any, Sequence[Any]]) -> None:

@@ -13,13 +13,14 @@ from hstat.models.ensemble import (
     Ensemble,
     Link,
     Nodes,
+    both_classes,
     in_output,
     join_trees,
     set_bits,
     sigmoid,
     softmax,
 )
-from hstat.models.predictor import Predictor
+from hstat.models.predictor import Predictor, given_names
 
 # A split's `decision_type` packs these flags, and above them what counts as missing.
 _IS_CATEGORICAL, _DEFAULT_LEFT = 1, 2
@@ -41,8 +42,7 @@ class LightGBMTrees(Predictor):
 
     @property
     def column_names(self) -> list[str] | None:
-        names = self._booster.feature_name()
-        return None if names == [f"Column_{i}" for i in range(len(names))] else names
+        return given_names(self._booster.feature_name(), "Column_{}")
 
     @property
     def column_count(self) -> int:
@@ -68,7 +68,7 @@ class LightGBMTrees(Predictor):
         if self.model is not self._booster:
             return super().response(frame)
         scores = self._call(self.model.predict, frame)
-        return np.vstack([1 - scores, scores]) if self._objective == "binary" else scores
+        return both_classes(scores) if self._objective == "binary" else scores
 
     def raw_score(self, frame: pd.DataFrame) -> Floats:
         # In its random forest mode, LightGBM's raw score is the sum where it predicts by the mean.

@@ -2,25 +2,30 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
 
 from hstat.arrays import Floats
 from hstat.errors import HstatError, listed
-from hstat.models.ensemble import Link
+from hstat.models.ensemble import Ensemble, Link, both_classes
 from hstat.models.groups import FeatureGroups
-from hstat.models.model import Model, label, wrap
+from hstat.models.levels import label
+from hstat.models.model import Model, wrap
+from hstat.models.scales import SCALES, choose_scale, logarithm
 
 OutputKind = Literal["prediction", "class", "per_class", "largest"]
+
+# What rounding leaves of a forest's probability of zero.
+_ROUNDING = 1e-13
 
 
 @dataclass(frozen=True)
 class TreeScore:
     """f as `link(score)`, where the score is a constant plus the sum of the trees."""
 
-    values: Floats  # (scores, nodes)
+    values: Callable[[Ensemble], Floats]  # (scores, nodes)
     link: Link | None
     # The model's own account of the score, which gives the constant and the check.
     predict: Callable[[pd.DataFrame], Floats]
@@ -32,8 +37,10 @@ class Output:
     kind: OutputKind
     names: list[str]
     scale: str
+    is_raw: bool  # whether f comes from the model's raw score, or from its response
     positive: int = 1
     groups: FeatureGroups = field(default_factory=FeatureGroups)
+    spreads: Floats | None = None  # (outputs,): what each is divided by
 
     @property
     def label(self) -> str:
@@ -50,39 +57,68 @@ class Output:
                 "The model predicts NaN or infinity for some rows, so variances are undefined. "
                 "Fill or drop the missing values that it cannot handle."
             )
-        return _largest(scores) if self.kind == "largest" else scores
+        return self._reduced(scores)
+
+    def in_common_units(self, X: pd.DataFrame, weights: Floats | None) -> Self:
+        """Several targets, each in its own standard deviations, so that a sum favours none."""
+        predictor = self.model.predictor
+        if self.kind != "per_class" or self.scale != "response" or predictor.predicts_labels:
+            return self
+        f = self.predict(X)
+        if f.min() >= 0 and np.allclose(f.sum(axis=0), 1):  # a function that gives probabilities
+            return self
+        centred = f - np.average(f, axis=1, weights=weights, keepdims=True)
+        spreads = np.sqrt(np.average(centred**2, axis=1, weights=weights))
+        varies = spreads > _ROUNDING * np.abs(f).max(axis=1)
+        return replace(self, scale="standardised", spreads=np.where(varies, spreads, np.inf))
 
     def tree_score(self) -> TreeScore | None:
-        ensemble = self.model.predictor.ensemble
+        model, ensemble = self.model, self.model.predictor.ensemble
         if ensemble is None:
             return None
-        values = self._choose(ensemble.nodes.value.T)
-        link = None if self._is_raw else ensemble.link
-        factor = self.model.target_factor
-        if ensemble.link is None and factor != 1:
-            values = values / factor
-        if link is None:
-            return TreeScore(values, _largest if self.kind == "largest" else None, self._scores)
+        link, factor = ensemble.link, model.target_factor
+        if self.is_raw or (link is None and not self._takes_logarithms):
+            divisor = 1 if self.is_raw else factor
+            last = self._reduced if self.kind == "largest" else None
+            return TreeScore(lambda e: self._choose(e.nodes.value.T / divisor), last, self._scores)
 
         def finish(score: Floats) -> Floats:
-            response = link(score) if factor == 1 else link(score) / factor
-            return _largest(response) if self.kind == "largest" else response
+            response = score if link is None else link(score)
+            response = response if factor == 1 else response / factor
+            floor = _ROUNDING if link is None and model.classes else 0.0
+            return self._reduced(self._from_response(response, floor))
 
-        return TreeScore(values, finish, lambda rows: self._choose(self.model.raw_score(rows)))
+        return TreeScore(lambda e: e.nodes.value.T, finish, model.summed_score)
 
     @property
-    def _is_raw(self) -> bool:
-        return self.scale in ("logit", "log", "decision")
+    def _takes_logarithms(self) -> bool:
+        return self.scale in ("log", "logit") and not self.is_raw
 
     def _scores(self, features: pd.DataFrame) -> Floats:
         model = self.model
-        scores = model.raw_score(features) if self._is_raw else model.response(features)
+        scores = model.raw_score(features) if self.is_raw else model.response(features)
         if self.kind == "per_class" and len(scores) != len(self.names):
             raise HstatError(
                 f"The model gives {len(scores)} scores for its {len(self.names)} classes. "
                 "Pass a function that returns one score a class."
             )
-        return self._choose(scores)
+        if not self.is_raw:
+            return self._from_response(scores)
+        return self._choose(scores - np.log(model.target_factor) * (self.scale == "log"))
+
+    def _from_response(self, response: Floats, floor: float = 0.0) -> Floats:
+        if self.kind == "class" and len(response) == 1:  # a link gives the second class alone
+            if self.positive and not self._takes_logarithms:
+                return response
+            response = both_classes(response)
+        if not self._takes_logarithms:
+            return self._choose(response)
+        if self.scale == "log":
+            return logarithm(self._choose(response), "log", floor)
+        logs = logarithm(response, "logit", floor)
+        if self.model.classes is None:
+            return logs - logarithm(1 - response, "logit")
+        return self._choose(logs[1:] - logs[:1] if self.kind == "class" else logs)
 
     def _choose(self, scores: Floats) -> Floats:
         """The linear part of the way from the model's scores to f, which suits leaf values too."""
@@ -92,7 +128,10 @@ class Output:
             return scores if self.positive else -scores
         if self.scale == "logit" and len(self.model.classes or ()) > 2:
             return scores - scores.mean(axis=0)
-        return scores
+        return scores if self.spreads is None else (scores.T / self.spreads).T
+
+    def _reduced(self, scores: Floats) -> Floats:
+        return scores.max(axis=0, keepdims=True) if self.kind == "largest" else scores
 
 
 def explain(
@@ -105,64 +144,31 @@ def explain(
     groups: FeatureGroups | None = None,
 ) -> Output:
     """Choose f for a fitted estimator, a function, or a `Model`."""
-    output = _choose_output(model, X, scale, multiclass, positive_class)
-    return replace(output, groups=groups or FeatureGroups())
-
-
-def _choose_output(
-    model: Any, X: pd.DataFrame, scale: str, multiclass: str, positive_class: object
-) -> Output:
-    require_choice("scale", scale, ("probability", "logit"))
+    require_choice("scale", scale, SCALES)
     require_choice("multiclass", multiclass, ("per_class", "max"))
     model = model if isinstance(model, Model) else wrap(model, X)
-    scale = _scale_name(model, scale)
-    classes = [label(name) for name in model.classes or ()]
-    if len(classes) == 2:
-        positive = 1 if positive_class is None else _place_of(positive_class, classes)
-        return Output(model, "class", [classes[positive]], scale, positive)
+    chosen = choose_scale(model, X, scale)
+    names = [label(name) for name in model.classes or ()]
+    output = Output(model, "per_class", names, *chosen, groups=groups or FeatureGroups())
+    if len(names) == 2:
+        positive = 1 if positive_class is None else _place_of(positive_class, names)
+        return replace(output, kind="class", names=[names[positive]], positive=positive)
     if positive_class is not None:
-        has = f"the classes {listed(classes)}" if classes else "no classes"
+        has = f"the classes {listed(names)}" if names else "no classes"
         raise HstatError(
             f"`positive_class` needs two classes, but the target has {has}. Remove it."
         )
-    if not classes and model.predictor.ensemble is not None:
-        classes = [str(number) for number in range(model.predictor.ensemble.nodes.value.shape[1])]
-    elif not classes:
-        classes = [str(number) for number in range(len(model.response(X.iloc[:2])))]
-    if len(classes) == 1:
-        return Output(model, "prediction", [model.target], scale)
+    names = names or [str(number) for number in range(model.output_count(X))]
+    if len(names) == 1:
+        return replace(output, kind="prediction", names=[model.target])
     if multiclass == "max":
-        return Output(model, "largest", ["largest"], scale)
-    return Output(model, "per_class", classes, scale)
+        return replace(output, kind="largest", names=["largest"])
+    return replace(output, names=names)
 
 
 def require_choice(name: str, value: object, choices: tuple[str, ...]) -> None:
     if value not in choices:
         raise HstatError(f"`{name}` is {value!r}. Choose from {listed(choices)}.")
-
-
-def _scale_name(model: Model, scale: str) -> str:
-    predictor = model.predictor
-    name = type(predictor.model).__name__
-    if scale == "logit" and not predictor.has_raw_score:
-        raise HstatError(
-            f"`scale: logit` explains the raw score, and a {name} has none. "
-            "Use `scale: probability`, or a boosted model."
-        )
-    if model.classes is None:
-        link = predictor.ensemble and predictor.ensemble.link
-        if scale == "logit" and link:
-            return "log" if link is np.exp else "logit"
-        return "response"
-    if len(model.classes) < 2:
-        raise HstatError(f"The {name} knows one class only, so its output is constant.")
-    if predictor.has_probabilities:
-        return scale
-    if not predictor.has_raw_score:
-        raise HstatError(
-            f"A {name} gives class labels only. H needs probabilities or a decision score."
-        )
-    return "decision"
 
 
 def _place_of(positive_class: object, classes: list[str]) -> int:
@@ -176,7 +182,3 @@ def _place_of(positive_class: object, classes: list[str]) -> int:
         f"`positive_class` is {positive_class!r}, but the classes are {listed(classes)}. "
         "Write one of them, in quotes."
     )
-
-
-def _largest(scores: Floats) -> Floats:
-    return scores.max(axis=0, keepdims=True)

@@ -44,8 +44,12 @@ class SklearnTrees(Predictor):
         response = self.response(frame)
         return response if self._link is None else np.log(response)
 
+    @property
+    def has_categories(self) -> bool:
+        return getattr(self.model, "is_categorical_", None) is not None
+
     def known_levels(self, frame: pd.DataFrame) -> dict[int, Sequence[Any]]:
-        if getattr(self.model, "is_categorical_", None) is None:
+        if not self.has_categories:
             return {}
         encoder = self.model._preprocessor.named_transformers_["encoder"]
         columns = np.flatnonzero(self.model.is_categorical_).tolist()

@@ -1,11 +1,13 @@
 """Choose each feature's grid, and the background rows that grid PD averages over."""
 
+from functools import partial
+
 import pandas as pd
 
 from hstat.engine.compiled import map_in_threads
 from hstat.layout import RunFiles
-from hstat.stages.loading import load_dataset
-from hstat.statistics.grid import background_rows, feature_grid, grid_table
+from hstat.stages.loading import RunInMemory, load_dataset, load_run
+from hstat.statistics.grid import background_rows, feature_grid, grid_table, model_grid
 from hstat.storage import write_table
 
 
@@ -19,10 +21,15 @@ def run(
     pd_sample_size: int,
     random_state: int,
     group_dummies: bool,
+    trained_elsewhere: bool = False,
 ) -> None:
-    X = load_dataset(files.dataset, group_dummies).features
+    if trained_elsewhere or isinstance(files, RunInMemory):
+        loaded = load_run(files, scale="probability", multiclass="per_class", positive_class=None)
+        X, grid_of = loaded.features, partial(model_grid, loaded.output.model)
+    else:
+        X, grid_of = load_dataset(files.dataset, group_dummies).features, partial(feature_grid)
     grids = map_in_threads(
-        lambda column: feature_grid(column, grid_points, grid_percentiles, grid_spacing),
+        lambda column: grid_of(column, grid_points, grid_percentiles, grid_spacing),
         [column for _, column in X.items()],
         threads,
     )

@@ -1,5 +1,6 @@
 """Reading back what earlier stages wrote."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -15,9 +16,9 @@ from hstat.arrays import Floats, Ints
 from hstat.engine.explainer import Explainer
 from hstat.errors import HstatError, listed
 from hstat.layout import DatasetFiles, RunFiles
-from hstat.models.encoding import Encoding, dummy_columns, one_hot
-from hstat.models.files import match_to_table
-from hstat.models.groups import FeatureGroups
+from hstat.models.encoding import Encoding
+from hstat.models.files import match_stored
+from hstat.models.groups import FeatureGroups, grouped
 from hstat.models.model import Model, trained
 from hstat.models.output import Output, explain
 from hstat.statistics.grid import grids_from_table
@@ -50,8 +51,8 @@ class LoadedRun(Dataset):
     files: RunFiles
     output: Output
 
-    def explainer(self, threads: int) -> Explainer:
-        return Explainer(self.output, self.X, self.weights, threads)
+    def explainer(self, threads: int, grids: Mapping[int, pd.Series] | None = None) -> Explainer:
+        return Explainer(self.output, self.X, self.weights, threads, grids)
 
     @cached_property
     def background(self) -> Ints:
@@ -64,10 +65,7 @@ def load_dataset(files: DatasetFiles, group_dummies: bool) -> Dataset:
     table = pq.read_table(files.processed).to_pandas(split_blocks=True, self_destruct=True)
     pa.default_memory_pool().release_unused()
     X = table[facts["features"]]
-    members = facts.get("feature_groups", {})
-    if not group_dummies:
-        X, members = one_hot(X), _with_dummies(members, X)
-    groups = FeatureGroups.of(X, members)
+    X, groups = grouped(X, facts.get("feature_groups", {}), group_dummies)
     if len(features := groups.columns_by_feature(X)) < 2:
         raise HstatError(
             f"{facts['path']} has one feature only, {listed(features)}, and an interaction needs "
@@ -75,16 +73,6 @@ def load_dataset(files: DatasetFiles, group_dummies: bool) -> Dataset:
         )
     weights = facts["weight"] and table[facts["weight"]].to_numpy(np.float64, copy=True)
     return Dataset(X, table[facts["target"]], weights, facts["task"], groups=groups)
-
-
-def _with_dummies(members: dict[str, list[str]], X: pd.DataFrame) -> dict[str, list[str]]:
-    """A category that is in a feature group stays there, with all its dummies."""
-    dummies = dummy_columns(X)
-    return {
-        group: [name for name in names if X[name].dtype != "category"]
-        + [dummy.column for dummy in dummies if dummy.feature in names]
-        for group, names in members.items()
-    }
 
 
 def load_training_data(files: RunFiles) -> tuple[Dataset, Ints]:
@@ -125,6 +113,6 @@ def load_run(files: RunFiles, *, scale: str, multiclass: str, positive_class: An
 def _load_model(files: RunFiles, training: dict[str, Any], data: Dataset) -> Model:
     estimator = joblib.load(files.model)
     if training["model_type"] == "file":
-        return match_to_table(estimator, data.X, data.y, data.task)
+        return match_stored(estimator, data.X, data.y, training["model_parameters"])
     described = (training["model_classes"], str(data.y.name), training["target_factor"])
     return trained(estimator, load_encoding(files), *described)

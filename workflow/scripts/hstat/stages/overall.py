@@ -1,5 +1,6 @@
 """The exact statistics of features and triples, and from them the list of pairs to compute."""
 
+from dataclasses import asdict
 from typing import Any
 
 import pandas as pd
@@ -7,9 +8,9 @@ import pandas as pd
 from hstat.layout import RunFiles
 from hstat.stages.loading import load_run
 from hstat.statistics.association import association
+from hstat.statistics.choosing import choose_features, choose_pairs
 from hstat.statistics.grid import background_rows
-from hstat.statistics.overall import feature_variances, most_interacting
-from hstat.statistics.pairwise import pair_feature_count, pairs_among
+from hstat.statistics.overall import feature_variances
 from hstat.statistics.threeway import triple_variances
 from hstat.storage import write_json, write_table
 
@@ -25,16 +26,16 @@ def run(
     random_state: int,
     max_pair_features: int | str | None,
     threeway_features: int,
+    curve_rows: str = "sample",
 ) -> None:
     loaded = load_run(files, scale=scale, multiclass=multiclass, positive_class=positive_class)
     X, output, explainer = loaded.features, loaded.output, loaded.explainer(threads)
-    pair_features = pair_feature_count(max_pair_features, X.shape[1], explainer.method)
     sample = background_rows(len(X), pd_sample_size, random_state)
     engine = explainer.exact_engine(sample)
     features = feature_variances(engine, output.names)
-    for_triples = most_interacting(features, threeway_features)
+    for_triples = choose_features(threeway_features, range(X.shape[1]), lambda: features)
     triples = triple_variances(engine, for_triples, output.names)
-    pairs = pairs_among(most_interacting(features, pair_features))
+    pairs = choose_pairs(max_pair_features, explainer.method, range(X.shape[1]), lambda: features)
     first, second = (X.columns[list(side)] for side in zip(*pairs, strict=True))
     pair_list = {"feature_1": first, "feature_2": second, "association": association(X, pairs)}
     facts = {
@@ -43,9 +44,10 @@ def run(
         "output_kind": output.kind,
         "scale": output.scale,
         "method": explainer.method,
+        "prediction_reason": explainer.obstacle and asdict(explainer.obstacle),
         "exact_rows": len(engine.rows),
-        "background_rows": len(sample),
-        "pair_features": pair_features,
+        "background_rows": len(engine.rows if curve_rows == "all" else sample),
+        "pair_features": len({feature for pair in pairs for feature in pair}),
         "threeway_features": len(for_triples) if len(for_triples) >= 3 else 0,
         # What `hstat audit` needs to find the same output and rows again.
         "output_settings": {

@@ -10,12 +10,21 @@ from hstat.statistics.overall import unexplained_variances
 from hstat.storage import write_table
 
 
-def run(files: RunFiles, threads: int, *, scale: str, multiclass: str, positive_class: Any) -> None:
+def run(
+    files: RunFiles,
+    threads: int,
+    *,
+    scale: str,
+    multiclass: str,
+    positive_class: Any,
+    curve_rows: str = "sample",
+) -> None:
     loaded = load_run(files, scale=scale, multiclass=multiclass, positive_class=positive_class)
-    explainer, outputs = loaded.explainer(threads), loaded.output.names
     grids = load_grids(files, loaded.features)
+    explainer, outputs = loaded.explainer(threads, grids), loaded.output.names
     features = [(feature,) for feature in grids]
-    curves = explainer.engine(loaded.background).on_grids(features, grids)
+    engine_for = explainer.exact_engine if curve_rows == "all" else explainer.engine
+    curves = engine_for(loaded.background).on_grids(features, grids)
     variances = unexplained_variances(GridEstimator(explainer, grids, curves, {}), outputs)
     write_table(dependence_table(features, curves, grids, outputs, 1), files.pd1d)
     write_table(variances.to_table(), files.grid_variances)

@@ -1,5 +1,6 @@
 """One batch of pairs: their PD surfaces on the grids, and their variances by both estimators."""
 
+from functools import cache, partial
 from typing import Any
 
 import pandas as pd
@@ -22,21 +23,22 @@ def run(
     batch: int,
     batches: int,
     estimator: str,
+    curve_rows: str = "sample",
 ) -> None:
     loaded = load_run(files, scale=scale, multiclass=multiclass, positive_class=positive_class)
-    X, outputs, explainer = loaded.features, loaded.output.names, loaded.explainer(threads)
+    X, outputs = loaded.features, loaded.output.names
     listed = pd.read_parquet(files.pair_list).iloc[batch - 1 :: batches]
     sides = (X.columns.get_indexer(listed[side]).tolist() for side in ("feature_1", "feature_2"))
     pairs = list(zip(*sides, strict=True))
     grids = load_grids(files, X)
     curves = curves_from_table(pd.read_parquet(files.pd1d), X, len(outputs))
-    surfaces = explainer.engine(loaded.background).on_grids(pairs, grids)
+    explainer = loaded.explainer(threads, grids)
+    exact = cache(partial(explainer.exact_engine, loaded.background, for_pairs=True))
+    for_surfaces = exact() if curve_rows == "all" else explainer.engine(loaded.background)
+    surfaces = for_surfaces.on_grids(pairs, grids)
     by_pair = dict(zip(pairs, surfaces, strict=True))
     on_grid = pair_variances(GridEstimator(explainer, grids, curves, by_pair), pairs, outputs)
-    chosen = on_grid
-    if estimator == "exact":
-        engine = explainer.exact_engine(loaded.background, for_pairs=True)
-        chosen = pair_variances(engine, pairs, outputs)
+    chosen = pair_variances(exact(), pairs, outputs) if estimator == "exact" else on_grid
     grid_columns = {f"{name}_grid": values.ravel() for name, values in on_grid.values.items()}
     write_table(
         dependence_table(pairs, surfaces, grids, outputs, 2), files.surfaces(batch, batches)

@@ -10,7 +10,7 @@ import pandas as pd
 from scipy import sparse
 from scipy.spatial import KDTree
 
-from hstat.arrays import Floats, Ints
+from hstat.arrays import Floats, Ints, taken
 from hstat.engine.base import Subset
 from hstat.engine.explainer import Explainer
 from hstat.errors import HstatError
@@ -30,7 +30,8 @@ def ale_table(explainer: Explainer, subset: Subset, bins: int = BINS) -> pd.Data
         raise HstatError(f"`bins` is {bins}. Choose a whole number from 1 to {MAX_GRID_POINTS}.")
     X = explainer.features
     weights = np.ones(len(X)) if explainer.weights is None else explainer.weights
-    steps = [steps_of(X, s, bins, weights, coded=explainer.has_levels(s)) for s in subset]
+    coded = explainer.output.model.coded_features
+    steps = [steps_of(X, s, bins, weights, coded=X.columns[s] in coded) for s in subset]
     if len(subset) == 1:
         effect = _first_order(explainer, steps[0], weights)
     else:
@@ -109,7 +110,7 @@ def _predict_moved(explainer: Explainer, rows: Ints, values: list[pd.Series]) ->
     for start in range(0, len(rows), at_once):
         moved = explainer.X.iloc[rows[start : start + at_once]].reset_index(drop=True)
         for name, column in points.items():
-            moved[name] = column.iloc[start : start + at_once].reset_index(drop=True)
+            moved[name] = taken(column.iloc[start : start + at_once])
         parts.append(explainer.predict(moved))
     return np.hstack(parts)
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from hstat.errors import HstatError
-from hstat.models.model import label
+from hstat.models.levels import label
 
 
 def sides(table: pd.DataFrame) -> tuple[str, ...]:

@@ -1,19 +1,23 @@
 """The points and the background rows of grid PD, and tidy tables of values on grids."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from hstat.arrays import Floats, Ints
+from hstat.arrays import TEXT, Floats, Ints, taken
 from hstat.engine.base import Subset, grid_product
-from hstat.errors import HstatError
+from hstat.errors import HstatError, listed
 from hstat.limits import MAX_GRID_POINTS, MAX_LEVELS
-from hstat.models.model import label
+from hstat.models.levels import label, level_places
+from hstat.models.model import Model
 from hstat.models.output import require_choice
 
 _PROBE_ROWS = 4096
+# Numbers that each occur this often may be the codes of a category.
+_ROWS_PER_CODE = 5
 
 
 def background_rows(rows: int, size: int, random_state: int) -> Ints:
@@ -38,7 +42,69 @@ def feature_grid(
     return _with_missing(grid, column)
 
 
-def observed_grid(
+def model_grid(
+    model: Model, column: pd.Series, points: int, percentiles: Sequence[float], spacing: str
+) -> pd.Series:
+    """As `feature_grid`, without a point that may mean nothing to a model trained elsewhere."""
+    _check_options(points, percentiles, spacing)
+    if column.name in model.coded_features:
+        return level_grid(column)
+    if column.dtype.kind in "mM" or (not model.takes_any_number and _may_be_codes(column)):
+        return _observed_grid(column, points, percentiles, spacing)
+    grid = feature_grid(column, points, percentiles, spacing)
+    if model.takes_any_number or column.dtype.kind != "f":
+        return grid
+    return grid.astype(column.dtype).drop_duplicates(ignore_index=True)
+
+
+def given_grid(column: pd.Series, values: Any) -> pd.Series:
+    """The user's own points. Numbers ascend, and keep the column's type where they fit it."""
+    if not pd.api.types.is_list_like(values) or not 1 <= len(values) <= MAX_GRID_POINTS:
+        raise HstatError(
+            f"`grid` for {column.name!r} must be a list of 1 to {MAX_GRID_POINTS} values."
+        )
+    given = pd.Series(list(values), dtype=object, name=column.name)
+    present = given.dropna().drop_duplicates()
+    if column.dtype.kind in "mM":
+        grid = present.astype(column.dtype).sort_values()
+    elif pd.api.types.is_numeric_dtype(column):
+        numbers = pd.to_numeric(present, errors="coerce").astype(np.float64)
+        if not np.isfinite(numbers).all():
+            raise HstatError(f"`grid` for {column.name!r} is {values!r}. Give numbers.")
+        grid = _in_type_of(column, numbers.sort_values())
+    else:
+        grid = _as_levels(column, present)
+    return _with_missing(grid, column, given.hasnans)
+
+
+def _may_be_codes(column: pd.Series) -> bool:
+    if column.dtype.kind not in "iuf":
+        return False
+    numbers = column.dropna().to_numpy(np.float64)
+    return (numbers % 1 == 0).all() or _has_few_values(column, len(column) // _ROWS_PER_CODE)
+
+
+def _in_type_of(column: pd.Series, numbers: pd.Series) -> pd.Series:
+    """Unless that would change them."""
+    with suppress(TypeError, ValueError):
+        if ((converted := numbers.astype(column.dtype)) == numbers).all():
+            return converted
+    return numbers
+
+
+def _as_levels(column: pd.Series, names: pd.Series) -> pd.Series:
+    """The column's own values that read as these do."""
+    known = column.cat.categories if column.dtype == "category" else column.dropna().unique()
+    levels = pd.Series(known, dtype=column.dtype, name=column.name)
+    places = level_places(names, levels.tolist())
+    if (places < 0).any():
+        raise HstatError(
+            f"`grid` names {listed(names[places < 0])}, but {column.name!r} has {listed(levels)}."
+        )
+    return taken(levels, places)
+
+
+def _observed_grid(
     column: pd.Series, points: int, percentiles: Sequence[float], spacing: str
 ) -> pd.Series:
     """As `feature_grid`, with each point moved up to a value that occurs, in the column's type."""
@@ -59,9 +125,15 @@ def level_grid(column: pd.Series) -> pd.Series:
     return _with_missing(levels.sort_values(), column)
 
 
-def _with_missing(grid: pd.Series, column: pd.Series) -> pd.Series:
+def _with_missing(grid: pd.Series, column: pd.Series, wanted: bool | None = None) -> pd.Series:
+    """By default, if it occurs. It is the column's own: an encoder tells None from NaN."""
     grid = grid.reset_index(drop=True).rename(column.name)
-    return grid.reindex(range(len(grid) + column.hasnans))
+    if not (column.hasnans if wanted is None else wanted):
+        return grid
+    grid = grid.reindex(range(len(grid) + 1))
+    if grid.dtype == object and column.hasnans:
+        grid.array[-1] = column[column.isna()].iloc[0]
+    return grid
 
 
 def _check_options(points: int, percentiles: Sequence[float], spacing: str) -> None:
@@ -71,6 +143,12 @@ def _check_options(points: int, percentiles: Sequence[float], spacing: str) -> N
     if len(percentiles) != 2 or not 0 <= percentiles[0] < percentiles[1] <= 100:
         raise HstatError(
             f"`grid_percentiles` is {percentiles}. Give a lower and a higher one from 0 to 100."
+        )
+    if percentiles[1] <= 1:
+        low, high = (f"{100 * share:g}" for share in percentiles)
+        raise HstatError(
+            f"`grid_percentiles` is {percentiles}, which covers at most 1% of the data. "
+            f"Percentiles run from 0 to 100: write [{low}, {high}]."
         )
 
 
@@ -98,7 +176,7 @@ def point_columns(grid: pd.Series) -> dict[str, Any]:
     return {
         "point": np.arange(len(grid)),
         "value": grid.to_numpy(np.float64) if is_number else np.full(len(grid), np.nan),
-        "level": pd.array(levels, dtype="str"),
+        "level": pd.Series(levels, dtype=TEXT).array,
     }
 
 
@@ -119,15 +197,20 @@ def grids_from_table(table: pd.DataFrame, X: pd.DataFrame) -> dict[int, pd.Serie
     """By the feature's position, in the feature's own type."""
     by_feature = dict(iter(table.groupby("feature", sort=False)))
     return {
-        position: (
-            by_feature[name]["level"].astype(dtype)
-            if dtype == "category"
-            else by_feature[name]["value"]
-        )
-        .reset_index(drop=True)
-        .rename(name)
-        for position, (name, dtype) in enumerate(X.dtypes.items())
+        position: _stored_grid(by_feature[name], column)
+        for position, (name, column) in enumerate(X.items())
     }
+
+
+def _stored_grid(points: pd.DataFrame, column: pd.Series) -> pd.Series:
+    present = points.dropna(subset=["value", "level"], how="all")
+    if pd.api.types.is_numeric_dtype(column):
+        grid = _in_type_of(column, present["value"])
+    elif column.dtype.kind in "mM":
+        grid = present["level"].astype(column.dtype)
+    else:
+        grid = _as_levels(column, present["level"])
+    return _with_missing(grid, column, len(present) < len(points))
 
 
 def dependence_table(
@@ -151,7 +234,7 @@ def dependence_table(
         for name in points
         for suffix, place in zip(suffixes, by_feature, strict=True)
     }
-    columns["output"] = pd.array(outputs, dtype="str").take(output)
+    columns["output"] = pd.Series(outputs, dtype=TEXT).array.take(output)
     columns["pd"] = np.concatenate([np.empty(0), *(surface.ravel() for surface in values)])
     return pd.DataFrame(columns, copy=False)
 

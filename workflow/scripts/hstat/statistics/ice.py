@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from hstat.arrays import Floats, Ints
+from hstat.arrays import TEXT, Floats, Ints
 from hstat.engine.base import grid_product
 from hstat.engine.prediction import altered_predictions
 from hstat.models.output import Output
@@ -20,7 +20,7 @@ def ice_table(
     which, row, point = grid_product([np.arange(len(output.names)), rows, np.arange(len(grid))])
     table = grid_table([grid]).iloc[point].reset_index(drop=True)
     return table.assign(
-        output=pd.array(output.names, dtype="str").take(which),
+        output=pd.Series(output.names, dtype=TEXT).array.take(which),
         row=row,
         ice=curves.ravel(),
         ice_centred=(curves - curves[..., :1]).ravel(),

@@ -11,6 +11,7 @@ from hstat.engine.base import Pair, Result, row_shares
 from hstat.engine.compiled import kernel, map_in_threads
 from hstat.engine.explainer import Explainer
 from hstat.engine.splits import count_below
+from hstat.models.levels import level_places
 
 # An interaction that varies by less than this share of the surface's values is rounding.
 _ROUNDING = 1e-14
@@ -77,10 +78,12 @@ class GridEstimator:
 
 def _place(column: pd.Series, grid: pd.Series) -> Floats:
     """Where each value lies on the grid: 2.25 is a quarter of the way from point 2 to point 3."""
-    if column.dtype == "category":
-        point_of_code = np.full(len(column.cat.categories) + 1, len(grid) - 1.0)
-        point_of_code[grid.array.codes] = np.arange(len(grid))
-        return point_of_code[column.array.codes]
+    if column.dtype.kind in "mM":
+        start, step = column.min(), pd.Timedelta(seconds=1)
+        column, grid = (column - start) / step, (grid - start) / step
+    if not pd.api.types.is_numeric_dtype(column):
+        places = level_places(column, grid.dropna().tolist())
+        return np.where(places < 0, len(grid) - 1.0, places)
     points = grid.dropna().to_numpy(np.float64, copy=True)
     places, below = column.to_numpy(np.float64, copy=True), np.empty(len(column), np.int32)
     count_below(points, places, below)

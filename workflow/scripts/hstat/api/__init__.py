@@ -1,0 +1,1 @@
+"""The Python functions, for a model that is already fitted."""

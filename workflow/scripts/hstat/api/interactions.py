@@ -1,0 +1,184 @@
+"""The statistics of pairs and of triples."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import pandas as pd
+
+from hstat.analysis import Analysis, analyse, warn
+from hstat.api.docstrings import documented
+from hstat.engine.base import Pair
+from hstat.errors import HstatError
+from hstat.limits import MAX_THREEWAY_FEATURES
+from hstat.models.output import require_choice
+from hstat.statistics.association import association, association_columns
+from hstat.statistics.choosing import choose_features, choose_pairs
+from hstat.statistics.overall import feature_variances
+from hstat.statistics.pairwise import pair_table, pair_variances
+from hstat.statistics.threeway import triple_table, triple_variances
+from hstat.statistics.variances import Variances, stack_by_class
+
+RANKINGS = ("strength", "H2")
+
+
+@documented
+def pairwise(
+    model: Any,
+    X: Any,
+    *,
+    rank_by: str = "strength",
+    features: Sequence[Any] | None = None,
+    max_pair_features: int | str | None = "auto",
+    weights: Any = None,
+    feature_groups: Mapping[Any, Sequence[Any]] | None = None,
+    scale: str = "probability",
+    multiclass: str = "per_class",
+    positive_class: Any = None,
+    pd_sample_size: int = 500,
+    random_state: int = 42,
+    threads: int | None = None,
+) -> pd.DataFrame:
+    """Friedman's H for each pair of features.
+
+    Parameters
+    ----------
+    $model_and_X
+    rank_by : "strength" or "H2", default "strength"
+    $pair_options
+    $options
+
+    Returns
+    -------
+    DataFrame
+        One row a pair, in the order of `rank`. `strength` is the interaction's standard deviation
+        in the output's units, and `H2` its share of the pair's joint effect. `method` says whether
+        the trees were read.
+
+    Examples
+    --------
+    $example
+    >>> hstat.pairwise(model, X).loc[0, ["feature_1", "feature_2"]].tolist()
+    ['a', 'b']
+    """
+    require_choice("rank_by", rank_by, RANKINGS)
+    explained = (scale, multiclass, positive_class, pd_sample_size, random_state, threads)
+    analysis = analyse(model, X, weights, feature_groups, *explained).for_headline()
+    variances, pairs = _pair_variances(analysis, features, max_pair_features)
+    cautions = association_columns(association(analysis.features, pairs))
+    return pair_table(variances, rank_by, **cautions, **analysis.described)
+
+
+@documented
+def pairwise_by_class(
+    model: Any,
+    X: Any,
+    *,
+    rank_by: str = "strength",
+    features: Sequence[Any] | None = None,
+    max_pair_features: int | str | None = "auto",
+    weights: Any = None,
+    feature_groups: Mapping[Any, Sequence[Any]] | None = None,
+    scale: str = "probability",
+    multiclass: str = "per_class",
+    positive_class: Any = None,
+    pd_sample_size: int = 500,
+    random_state: int = 42,
+    threads: int | None = None,
+) -> pd.DataFrame:
+    """Friedman's H for each pair of features, in each class or target.
+
+    Parameters
+    ----------
+    $model_and_X
+    rank_by : "strength" or "H2", default "strength"
+    $pair_options
+    $options
+
+    Returns
+    -------
+    DataFrame
+        One row for each `class` and pair, ranked within the class, with `strength` and `H2`.
+
+    Examples
+    --------
+    $example_with_classes
+    >>> hstat.pairwise_by_class(model, X).groupby("class").size().to_dict()
+    {'0': 6, '1': 6, '2': 6}
+    """
+    require_choice("rank_by", rank_by, RANKINGS)
+    explained = (scale, multiclass, positive_class, pd_sample_size, random_state, threads)
+    analysis = analyse(model, X, weights, feature_groups, *explained)
+    by_class = _pair_variances(analysis, features, max_pair_features)[0].by_output().items()
+    scale = analysis.output.scale
+    return stack_by_class({k: pair_table(v, rank_by, scale=scale) for k, v in by_class})
+
+
+@documented
+def threeway(
+    model: Any,
+    X: Any,
+    *,
+    threeway_features: int = 5,
+    rank_by: str = "strength",
+    features: Sequence[Any] | None = None,
+    weights: Any = None,
+    feature_groups: Mapping[Any, Sequence[Any]] | None = None,
+    scale: str = "probability",
+    multiclass: str = "per_class",
+    positive_class: Any = None,
+    pd_sample_size: int = 500,
+    random_state: int = 42,
+    threads: int | None = None,
+) -> pd.DataFrame:
+    """Three-way H: what a triple does beyond its pairs and single features.
+
+    Parameters
+    ----------
+    $model_and_X
+    threeway_features : int, default 5
+        Triples cover this many features, those with the largest overall H.
+    rank_by : "strength" or "H2", default "strength"
+    features : list, optional
+        Choose among these only.
+    $options
+
+    Returns
+    -------
+    DataFrame
+        One row a triple, in the order of `rank`, with `strength` and `H2`.
+
+    Examples
+    --------
+    $example
+    >>> bool(hstat.threeway(model, X).loc[0, "H2"] < 0.05)
+    True
+    """
+    require_choice("rank_by", rank_by, RANKINGS)
+    if not 0 <= threeway_features <= MAX_THREEWAY_FEATURES:
+        raise HstatError(
+            f"`threeway_features` is {threeway_features}. Choose up to {MAX_THREEWAY_FEATURES}."
+        )
+    explained = (scale, multiclass, positive_class, pd_sample_size, random_state, threads)
+    analysis = analyse(model, X, weights, feature_groups, *explained).for_headline()
+    among, outputs = analysis.among(features, 3), analysis.output.names
+    engine = analysis.engine(for_pairs=True, only=among)
+    chosen = choose_features(threeway_features, among, partial(feature_variances, engine, outputs))
+    return triple_table(triple_variances(engine, chosen, outputs), rank_by, **analysis.described)
+
+
+def _pair_variances(
+    analysis: Analysis, features: Sequence[Any] | None, limit: int | str | None
+) -> tuple[Variances, list[Pair]]:
+    among, outputs = analysis.among(features, 2), analysis.output.names
+    if len(among) < 2:
+        raise HstatError("X has one feature only, and an interaction needs two.")
+    engine, method = analysis.engine(for_pairs=True, only=among), analysis.explainer.method
+    pairs = choose_pairs(limit, method, among, partial(feature_variances, engine, outputs))
+    count = len({feature for pair in pairs for feature in pair})
+    if limit == "auto" and count < len(among):
+        warn(
+            f"Pairs cover the {count} most interacting of {len(among)} features. "
+            "Pass `max_pair_features=None` for all."
+        )
+    return pair_variances(engine, pairs, outputs), pairs
