@@ -30,8 +30,7 @@ def only_run(text, start=DATASET):
 
 def test_a_path_and_a_target_give_the_documented_defaults():
     run = only_run("")
-    assert (run.model, run.model_type) == ("forest", "random_forest")
-    assert run.model_settings == {"n_estimators": 120, "max_depth": 5}
+    assert (run.model, run.model_type) == ("auto", "auto")
     assert run.analysis.items() >= RECIPES["standard"].items()
     assert [run.analysis[key] for key in ("random_state", "test_size", "grid_points")] == [
         42,
@@ -39,6 +38,37 @@ def test_a_path_and_a_target_give_the_documented_defaults():
         20,
     ]
     assert (run.report["top_k_pairs"], run.report["sheet_names"]) == (10, "zh")
+
+
+def test_a_classic_run_gets_the_forest_and_drops_incomplete_rows():
+    run = only_run("analysis: {recipe: classic}")
+    assert (run.model, run.model_type, run.table["missing"]) == (
+        "forest",
+        "random_forest",
+        "classic",
+    )
+    assert run.model_settings == {"n_estimators": 120, "max_depth": 5}
+    assert only_run("", DATASET + "    models: forest").table["missing"] == "auto"
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("a: &a [*a]", "inside its own anchor"),
+        ("a: &a {<<: *a}", "inside its own anchor"),
+        ("a: " + "[" * 5000, "nested over 30"),
+        ("a0: &a0 1" + "".join(f"\na{n + 1}: &a{n + 1} [*a{n}]" for n in range(99)), "30 levels"),
+        (
+            "a0: &a0 1" + "".join(f"\na{n + 1}: &a{n + 1} [{f'*a{n},' * 9}]" for n in range(20)),
+            "line 8.*1,000,000 values",
+        ),
+    ],
+    ids=["circle", "merged circle", "brackets", "chain", "tree"],
+)
+def test_a_small_file_that_stands_for_a_huge_config_is_refused(tmp_path, text, words):
+    (tmp_path / "config.yaml").write_text(text)
+    with pytest.raises(HstatError, match=words):
+        read_config(tmp_path / "config.yaml")
 
 
 def test_the_reference_page_is_what_the_model_generates():
@@ -176,7 +206,12 @@ def test_a_file_that_cannot_be_read_as_meant_is_refused(tmp_path, content, words
         ("analysis: {pair_batches: 0}", "`per_pair`"),
         ("analysis: {grid_percentiles: [95, 5]}", "two rising numbers"),
         (f"analysis: {{grid_points: {limits.MAX_GRID_POINTS + 1}}}", str(limits.MAX_GRID_POINTS)),
-        ("analysis: {scale: logit}", "the forest 'forest' has none"),
+        ("analysis: {pair_batches: 400000}", "from 1 to 1000"),
+        ("analysis: {grid_percentiles: [0.05, 0.95]}", "at most 1% of the data"),
+        ("analysis: {cv_folds: 1}", "2 or more folds"),
+        ("    feature_groups: {a: [x, y], b: [y, z]}", "'y' is listed twice"),
+        ("    date_parts: {day: [season]}", "'year', 'month', 'weekday' or 'hour'"),
+        ("    keep_rows: some", "row numbers from 1, or `all`"),
         ("    models: [forrest]", "Did you mean `forest`"),
         ("models: {m: {model_type: file}}", "`models.m.path` is required"),
         ("models: {m: {model_type: file, path: absent.json}}", "no such file"),

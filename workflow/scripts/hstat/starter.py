@@ -24,14 +24,12 @@ from hstat.reading.columns import Column
 
 _OTHER_SECTIONS = """
 models:
-  forest:
-    model_type: random_forest  # or gradient_boosting, extra_trees, hist_gradient_boosting
-    n_estimators: 120
-    max_depth: 5  # a list, such as [3, 5, 8], runs each value
+  auto: {model_type: auto}  # chooses a model by cross-validation
+  # forest: {model_type: random_forest, max_depth: [3, 5, 8]}  # a list runs each value
 
 analysis:
   recipe: standard  # classic: H on a grid, as the original recipe has it
-  null_replicates: 0  # 99 or more gives each pair a p-value, at one refit each
+  null_replicates: 0  # 99 or more adds a second test, at one refit each
 
 report:
   top_k_pairs: 10

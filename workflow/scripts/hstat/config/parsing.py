@@ -1,11 +1,13 @@
 """YAML without its surprises: `no` and `007` stay text, `1e-3` is a number, no key is lost."""
 
 import re
+from itertools import chain
 from pathlib import Path
 from typing import Any, ClassVar
 
 import yaml
 
+from hstat import limits
 from hstat.errors import HstatError
 
 FLOAT = r"[-+]?((\d+\.\d*|\.\d+)([eE][-+]?\d+)?|\d+[eE][-+]?\d+)"
@@ -30,6 +32,37 @@ _ADVICE = {
 class _Loader(yaml.SafeLoader):
     yaml_implicit_resolvers: ClassVar[dict] = {}
 
+    def __init__(self, text: str) -> None:
+        super().__init__(text)
+        self.depth = 0
+        # The values and the depth of each node that has been read to its end.
+        self.sizes: dict[yaml.Node, tuple[int, int]] = {}
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        """A few lines of aliases within aliases can stand for billions of values."""
+        mark = self.peek_event().start_mark
+        is_alias = self.check_event(yaml.AliasEvent)
+        if self.depth > limits.MAX_CONFIG_DEPTH:
+            raise _fault(f"it is nested over {limits.MAX_CONFIG_DEPTH} deep", mark, "Flatten it.")
+        self.depth += 1
+        node: Any = super().compose_node(parent, index)
+        self.depth -= 1
+        if is_alias and node not in self.sizes:
+            raise _fault("an alias stands inside its own anchor", mark, "Write the value out.")
+        if not is_alias:
+            inner = node.value if isinstance(node, yaml.SequenceNode) else ()
+            inner = chain(*node.value) if isinstance(node, yaml.MappingNode) else inner
+            counts, depths = zip((0, 0), *(self.sizes[child] for child in inner), strict=True)
+            self.sizes[node] = 1 + sum(counts), 1 + max(depths)
+        count, depth = self.sizes[node]
+        if count > limits.MAX_CONFIG_VALUES or depth > limits.MAX_CONFIG_DEPTH:
+            problem = (
+                f"its aliases take it past the limit of {limits.MAX_CONFIG_VALUES:,} values or "
+                f"{limits.MAX_CONFIG_DEPTH} levels"
+            )
+            raise _fault(problem, mark, "Use fewer aliases within aliases.")
+        return node
+
     def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
         node = super().compose_mapping_node(anchor)
         lines: dict[str, int] = {}
@@ -39,9 +72,13 @@ class _Loader(yaml.SafeLoader):
             key.tag = _TAG + "str"  # a model named 1.10 is not 1.1
             if key.value in lines:
                 problem = f"`{key.value}` is already set on line {lines[key.value]}"
-                raise yaml.MarkedYAMLError(None, None, problem, key.start_mark, "Keep one of them.")
+                raise _fault(problem, key.start_mark, "Keep one of them.")
             lines[key.value] = key.start_mark.line + 1
         return node
+
+
+def _fault(problem: str, mark: Any, advice: str) -> yaml.MarkedYAMLError:
+    return yaml.MarkedYAMLError(None, None, problem, mark, advice)
 
 
 for _kind, _pattern in _SCALARS.items():
@@ -54,6 +91,11 @@ def parse(text: str) -> Any:
 
 def read_config(path: Path) -> dict[str, Any]:
     try:
+        if path.stat().st_size > limits.MAX_CONFIG_BYTES:
+            raise HstatError(
+                f"{path} is larger than {limits.MAX_CONFIG_BYTES:,} bytes, the limit for a config. "
+                "If it is a table, run `hstat init` on it."
+            )
         content = parse(path.read_text(encoding="utf-8-sig"))
     except OSError as error:
         raise HstatError(

@@ -83,6 +83,11 @@ def _estimator_rows() -> list[list[str]]:
     return [
         ["`n_estimators`", f"`{DEFAULT_TREES}`", "The trees, whatever the library calls them."],
         ["`max_depth`", f"`{forest.default_depth}`", depth],
+        [
+            "`library_defaults`",
+            "`false`",
+            "Pass the settings and weights to the library [untouched](models.md#settings).",
+        ],
     ]
 
 
@@ -90,7 +95,7 @@ def _default(field: FieldInfo) -> str:
     if field.is_required():
         return "required"
     if field.default and isinstance(field.default, dict):
-        return "one `forest`"
+        return "one `auto`"
     if isinstance(field.default, Section):
         return ""
     text = json.dumps(field.default).replace('"', "").replace(".0", "")
@@ -124,6 +129,11 @@ def _limits() -> str:
         ["Replicates of each kind in a run", limits.MAX_REPLICATES],
         ["Replicates in a config", limits.MAX_SWEEP_REPLICATES],
         ["`grid_points`", limits.MAX_GRID_POINTS],
+        ["`pair_batches`", limits.MAX_PAIR_BATCHES],
+        ["`pair_batches` of all runs together", limits.MAX_SWEEP_PAIR_BATCHES],
+        ["Bytes of a config file", limits.MAX_CONFIG_BYTES],
+        ["Its values, with every YAML alias written out", limits.MAX_CONFIG_VALUES],
+        ["Its levels of nesting", limits.MAX_CONFIG_DEPTH],
         ["`cv_folds`", limits.MAX_FOLDS],
         ["`threeway_features`", limits.MAX_THREEWAY_FEATURES],
     ]

@@ -13,8 +13,6 @@ from hstat.config.names import name_faults
 from hstat.config.schema import RECIPES, Analysis, Config, Model
 from hstat.models.catalog import with_defaults
 
-_WITHOUT_RAW_SCORE = ("random_forest", "extra_trees")
-
 
 @dataclass(frozen=True)
 class Run:
@@ -93,10 +91,15 @@ def _validated(content: dict[str, Any]) -> tuple[Config, dict[str, list[str]]]:
         origin = {variant: name for name, names in variants.items() for variant in names}
         content["models"] = {variant: expanded[name][variant] for variant, name in origin.items()}
     try:
-        return Config.model_validate(content), variants
+        config = Config.model_validate(content)
     except ValidationError as error:
         faults.refuse(faults.describe(error, origin))
         raise
+    for dataset in config.datasets.values():
+        if "models" not in content and dataset.models is None:
+            is_classic = _layered(config.analysis, dataset.analysis)["recipe"] == "classic"
+            dataset.models = ["forest" if is_classic else "auto"]
+    return config, variants
 
 
 def _models_of(chosen: list[str] | None, variants: dict[str, list[str]]) -> list[str]:
@@ -134,8 +137,9 @@ def _config_faults(config: Config, variants: dict[str, list[str]]) -> Iterator[s
 
 
 def _model_faults(name: str, model: Model) -> Iterator[str]:
+    shared = ("random_state", "missing") if model.model_type == "file" else ("random_state",)
     for key in model.model_extra or {}:
-        if key != "random_state" and (home := faults.home_of(key)):
+        if key not in shared and (home := faults.home_of(key)):
             yield f"`models.{name}.{key}` is no setting of an estimator. {home}"
     if model.model_type == "file" and not (model.path and Path(model.path).is_file()):
         fault = f"is {model.path}, and there is no such file" if model.path else "is required"
@@ -144,6 +148,12 @@ def _model_faults(name: str, model: Model) -> Iterator[str]:
 
 def _run_faults(runs: list[Run]) -> Iterator[str]:
     total = 0
+    batches = sum(n for run in runs if isinstance(n := run.analysis["pair_batches"], int))
+    if batches > limits.MAX_SWEEP_PAIR_BATCHES:
+        yield (
+            f"Its runs have {batches:,} `pair_batches` in all; the limit is "
+            f"{limits.MAX_SWEEP_PAIR_BATCHES:,}. Use fewer."
+        )
     for run in runs:
         replicates = run.analysis["null_replicates"] + run.analysis["bootstrap_replicates"]
         total += replicates
@@ -152,11 +162,6 @@ def _run_faults(runs: list[Run]) -> Iterator[str]:
                 f"The model {run.model!r} comes from a file and cannot be refitted, which "
                 "replicates need. Set `null_replicates` and `bootstrap_replicates` to 0 in its "
                 "`analysis`."
-            )
-        if run.analysis["scale"] == "logit" and run.model_type in _WITHOUT_RAW_SCORE:
-            yield (
-                f"`scale: logit` explains the raw score, and the forest {run.model!r} has none. "
-                "Set `scale: probability` in its `analysis`, or use a boosted model."
             )
     if total > limits.MAX_SWEEP_REPLICATES:
         yield (

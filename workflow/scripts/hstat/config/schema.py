@@ -237,7 +237,8 @@ class Model(Section):
     model_config = ConfigDict(extra="allow", protected_namespaces=())
 
     model_type: Annotated[Literal[MODEL_TYPES], Chosen] = "random_forest"  # type: ignore[valid-type]
-    """`xgboost` and `lightgbm` need the extra of that name."""
+    """`auto` [chooses](models.md) by cross-validation. `xgboost`, `lightgbm` and `catboost` need
+    the extra of that name."""
     path: FilePath | None = None
     """For `file`: a model in XGBoost's, LightGBM's, skops' or joblib's format."""
     trust_pickle: bool = False
@@ -266,8 +267,10 @@ class Config(Section):
     """Where everything is written."""
     datasets: dict[Text, Dataset] = Field(min_length=1)
     """The datasets by name, or the path of a [sheet with one row each](sweeps.md)."""
-    models: dict[Text, Model] = Field(default={"forest": Model()}, min_length=1)
-    """The models by name."""
+    models: dict[Text, Model] = Field(
+        default={"auto": Model(model_type="auto"), "forest": Model()}, min_length=1
+    )
+    """The models by name. Without this key, a dataset under `recipe: classic` gets one `forest`."""
     analysis: Analysis = Analysis()
     """What is computed."""
     report: Report = Report()

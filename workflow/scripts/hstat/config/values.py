@@ -7,12 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from hstat.config.parsing import FLOAT
-from hstat.limits import MAX_PAIRS
+from hstat.limits import MAX_PAIR_BATCHES, MAX_PAIRS
 
 _WORDS = {
     **dict.fromkeys(("true", "yes", "on"), True),
     **dict.fromkeys(("false", "no", "off"), False),
     **dict.fromkeys(("none", "null")),
+    ".nan": float("nan"),
 }
 
 
@@ -91,16 +92,20 @@ def not_boolean(value: Any) -> Any:
 
 
 def batches(value: Any) -> Any:
-    return _count_or(value, 1, ("per_pair",))
+    return _count_or(value, 1, MAX_PAIR_BATCHES, ("per_pair",))
 
 
 def pair_features(value: Any) -> Any:
-    return None if value is None else _count_or(value, 2, ("auto",))
+    return None if value is None else _count_or(value, 2, MAX_PAIRS, ("auto",))
 
 
 def percentile_range(ends: list[float]) -> list[float]:
     if len(ends) != 2 or not 0 <= ends[0] < ends[1] <= 100:
         raise ValueError(f"two rising numbers from 0 to 100 are expected, as [5, 95], not {ends}")
+    if ends[1] <= 1:
+        raise ValueError(
+            f"{ends} covers at most 1% of the data; percentiles run from 0 to 100, as in [5, 95]"
+        )
     return ends
 
 
@@ -135,11 +140,11 @@ def estimator_value(value: Any) -> Any:
     return _WORDS.get(value.lower(), value)
 
 
-def _count_or(value: Any, least: int, words: tuple[str]) -> Any:
+def _count_or(value: Any, least: int, most: int, words: tuple[str]) -> Any:
     if lowered(value) in words:
         return lowered(value)
-    if str(value).isdecimal() and least <= int(value) <= MAX_PAIRS:
+    if str(value).isdecimal() and least <= int(value) <= most:
         return int(value)
     raise ValueError(
-        f"a whole number from {least} to {MAX_PAIRS}, or `{words[0]}`, is expected, not {value!r}"
+        f"a whole number from {least} to {most}, or `{words[0]}`, is expected, not {value!r}"
     )
