@@ -43,6 +43,21 @@ def test_the_headline_sums_the_classes():
     np.testing.assert_allclose(overall["strength"] ** 2, squares.sum())
 
 
+def test_the_test_takes_y_and_groups_for_the_rows_that_have_weight():
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.normal(size=(300, 3)), columns=["a", "b", "c"])
+    table["site"] = np.arange(300) % 30
+    y = np.exp(table["a"]) * (2 + table["b"]) + 3 * table["a"] + random.normal(size=300)
+    model = GradientBoostingRegressor(random_state=0).fit(table, y)
+    weights = np.arange(300) >= 30
+    found = hstat.pairwise(model, table, y=y.where(weights), groups="site", weights=weights)
+    kept = table[weights]
+    assert_frame_equal(found, hstat.pairwise(model, kept, y=y[weights], groups=kept["site"]))
+    confirmed = found.loc[found["confirmed"], ["rank", "feature_1", "feature_2", "kind"]]
+    assert confirmed.to_numpy().tolist() == [[1, "a", "b", "amplifies"]]
+    assert found.attrs["dependence"]["units"] == 30
+
+
 def test_a_wide_table_says_that_its_pairs_are_limited():
     wide = pd.DataFrame(np.random.default_rng(0).normal(size=(12, 22)))
     with pytest.warns(UserWarning, match="20 most interacting of 22"):
@@ -100,6 +115,12 @@ def test_permutation_importance_matches_the_labels_or_refuses_them():
         (MODEL, X, {"weights": -np.ones(70)}, "not negative"),
         (MODEL, X, {"scale": "log-odds"}, "'probability', 'logit'"),
         (MODEL, X, {"rank_by": "h"}, "'strength', 'H2'"),
+        (MODEL, X, {"groups": X["count"]}, "needs `y`"),
+        (MODEL, X, {"y": [1, 2]}, "70 rows"),
+        (FOREST, X, {"y": X["count"]}, "classes are '0', '1', '2'"),
+        (MODEL, X, {"features": ["a"]}, "2 or more different"),
+        (hstat.SavedModel(MODEL, missing=0), X, {}, "for XGBoost's models"),
+        (hstat.SavedModel(MODEL, levels={"b": [1]}), X, {}, "`levels` names 'b'"),
         (MODEL, X, {"positive_class": 1}, "needs two classes"),
         (MODEL, X, {"max_pair_features": 1}, "2 or more"),
         (FOREST, X, {"scale": "logit"}, "strictly between 0 and 1"),

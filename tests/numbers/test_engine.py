@@ -23,6 +23,7 @@ import hstat
 from brute_force import awkward_table, check_python_functions
 from hstat.analysis import analyse
 from hstat.engine import counting, explainer, parts, rectangles, tree_link
+from hstat.engine.compiled import kernel
 
 
 def numeric_table(rows=70, **options):
@@ -193,3 +194,10 @@ def test_whole_weights_equal_repeated_rows():
     weighted = hstat.pairwise(model, X, weights=weights)
     repeated = hstat.pairwise(model, X.loc[X.index.repeat(weights)])
     np.testing.assert_allclose(weighted["H2"], repeated["H2"], rtol=1e-10)
+
+
+def test_a_kernel_runs_where_no_cache_can_be_written():
+    # numba finds no folder for a function without a source file, as for one in a read-only folder.
+    scope = {}
+    exec(compile("def double(x): return 2 * x", "nowhere.py", "exec"), scope)
+    assert kernel(scope["double"])(21) == 42

@@ -27,14 +27,15 @@ def batches_side_by_side(run):
     return float("inf") if batches == "per_pair" else batches
 
 
-def trained_elsewhere(wildcards):
-    return run_of(wildcards).model_type == "file"
+def needed_for_grid(wildcards):
+    """A model from a file may take numbers as categories, which have no values in between."""
+    return filled(FITTED if run_of(wildcards).model_type == "file" else PREPARED, wildcards)
 
 
 rule grid:
     """Choose each feature's grid, and the background rows."""
     input:
-        lambda wildcards: filled(FITTED if trained_elsewhere(wildcards) else PREPARED, wildcards),
+        needed_for_grid,
         stamp("grid"),
     output:
         update(RUN.grid),
@@ -52,7 +53,7 @@ rule grid:
         stage=stage("grid"),
         settings=settings(
             "grid_points grid_percentiles grid_spacing pd_sample_size random_state group_dummies",
-            trained_elsewhere=trained_elsewhere,
+            "model_type",
         ),
     run:
         launch(input, params, log, threads, conda_env)

@@ -71,7 +71,12 @@ class Analysis:
         return {"output": output.label, "scale": output.scale, "method": self.explainer.method}
 
     def by_row(self, values: Any, name: str) -> pd.Series:
-        """An argument that has one value for each row that was given, for the rows that count."""
+        """An argument with one value for each row that was given, for the rows that count.
+
+        It may also be the name of one of X's columns.
+        """
+        if pd.api.types.is_scalar(values) and values in self.X.columns:
+            return self.X[values]
         if np.shape(values) != (self.given_rows,):
             raise HstatError(
                 f"`{name}` has the shape {np.shape(values)}, but X has {self.given_rows} rows."
@@ -110,7 +115,7 @@ class Analysis:
         return found
 
     def on_grids(
-        self, subset: Sequence[int], given: Any, *options: Any
+        self, subset: Sequence[int], given: Any = None, *options: Any
     ) -> tuple[Self, dict[int, pd.Series]]:
         """The subset's grids, and an analysis that covers them. `options` are `model_grid`'s."""
         if given is not None and not isinstance(given, Mapping):
@@ -122,6 +127,8 @@ class Analysis:
             else model_grid(self.output.model, self.features.iloc[:, s], *options)
             for s in subset
         }
+        if "explainer" in vars(self) and self.explainer.covers(grids):
+            return self, grids
         return replace(self, grids=grids), grids
 
     def _positions(self, features: Any) -> tuple[int, ...]:

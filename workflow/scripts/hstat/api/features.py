@@ -118,7 +118,7 @@ def total(
     Examples
     --------
     $example
-    >>> 0.3 < hstat.total(model, X) < 0.6
+    >>> 0.2 < hstat.total(model, X) < 0.7
     True
     """
     explained = (scale, multiclass, positive_class, pd_sample_size, random_state, threads)

@@ -14,12 +14,16 @@ from hstat.limits import MAX_THREEWAY_FEATURES
 from hstat.models.output import require_choice
 from hstat.statistics.association import association, association_columns
 from hstat.statistics.choosing import choose_features, choose_pairs
+from hstat.statistics.grid import dependence_table, has_grid
+from hstat.statistics.kinds import pair_kinds
 from hstat.statistics.overall import feature_variances
-from hstat.statistics.pairwise import pair_table, pair_variances
+from hstat.statistics.pairwise import RANKINGS, pair_table, pair_variances
 from hstat.statistics.threeway import triple_table, triple_variances
 from hstat.statistics.variances import Variances, stack_by_class
+from hstat.statistics.verdicts import Evidence
 
-RANKINGS = ("strength", "H2")
+# Besides the confirmed pairs, so many get a `kind`.
+_PAIRS_DESCRIBED = 10
 
 
 @documented
@@ -27,7 +31,11 @@ def pairwise(
     model: Any,
     X: Any,
     *,
-    rank_by: str = "strength",
+    y: Any = None,
+    groups: Any = None,
+    time: Any = None,
+    dependence: str = "auto",
+    rank_by: str = "evidence",
     features: Sequence[Any] | None = None,
     max_pair_features: int | str | None = "auto",
     weights: Any = None,
@@ -39,12 +47,19 @@ def pairwise(
     random_state: int = 42,
     threads: int | None = None,
 ) -> pd.DataFrame:
-    """Friedman's H for each pair of features.
+    """Friedman's H for each pair of features and, given `y`, whether the data confirm the pair.
 
     Parameters
     ----------
     $model_and_X
-    rank_by : "strength" or "H2", default "strength"
+    y : array of shape (rows,), optional
+        The true values. With them, every pair is tested on the data.
+    groups, time : array of shape (rows,) or a column's name, optional
+        Rows that share a group, or are near in time, are taken as dependent by the test.
+    dependence : "auto" or "none", default "auto"
+        Without `groups` and `time`, look for dependent rows, or take all as independent.
+    rank_by : "evidence", "pure_strength", "strength" or "H2", default "evidence"
+        "evidence" puts the confirmed pairs first, and then orders by `pure_strength`.
     $pair_options
     $options
 
@@ -52,21 +67,30 @@ def pairwise(
     -------
     DataFrame
         One row a pair, in the order of `rank`. `strength` is the interaction's standard deviation
-        in the output's units, and `H2` its share of the pair's joint effect. `method` says whether
-        the trees were read.
+        in the output's units, `pure_strength` the part of it that no main effects could take, and
+        `H2` its share of the pair's joint effect. `method` says whether the trees were read. With
+        `y`, there are also `p_value`, `p_adjusted`, `confirmed`, `verdict` and `kind`, and `attrs`
+        describes the test.
 
     Examples
     --------
     $example
-    >>> hstat.pairwise(model, X).loc[0, ["feature_1", "feature_2"]].tolist()
-    ['a', 'b']
+    >>> pairs = hstat.pairwise(model, X, y=y)
+    >>> pairs.loc[0, ["feature_1", "feature_2", "verdict"]].tolist()
+    ['a', 'b', 'confirmed']
     """
     require_choice("rank_by", rank_by, RANKINGS)
     explained = (scale, multiclass, positive_class, pd_sample_size, random_state, threads)
     analysis = analyse(model, X, weights, feature_groups, *explained).for_headline()
+    if y is None and not (groups is None and time is None):
+        raise HstatError("`groups` and `time` serve the test, which needs `y`. Pass that too.")
+    evidence = None if y is None else _evidence(analysis, y, groups, time, dependence)
     variances, pairs = _pair_variances(analysis, features, max_pair_features)
     cautions = association_columns(association(analysis.features, pairs))
-    return pair_table(variances, rank_by, **cautions, **analysis.described)
+    table = pair_table(variances, rank_by, evidence=evidence, **cautions, **analysis.described)
+    if evidence is not None:
+        table["kind"] = _kinds(analysis, table)
+    return table
 
 
 @documented
@@ -74,7 +98,7 @@ def pairwise_by_class(
     model: Any,
     X: Any,
     *,
-    rank_by: str = "strength",
+    rank_by: str = "evidence",
     features: Sequence[Any] | None = None,
     max_pair_features: int | str | None = "auto",
     weights: Any = None,
@@ -91,7 +115,8 @@ def pairwise_by_class(
     Parameters
     ----------
     $model_and_X
-    rank_by : "strength" or "H2", default "strength"
+    rank_by : "evidence", "pure_strength", "strength" or "H2", default "evidence"
+        Classes are not tested apart, so "evidence" orders by `pure_strength`.
     $pair_options
     $options
 
@@ -182,3 +207,36 @@ def _pair_variances(
             "Pass `max_pair_features=None` for all."
         )
     return pair_variances(engine, pairs, outputs), pairs
+
+
+def _evidence(analysis: Analysis, y: Any, groups: Any, time: Any, dependence: str) -> Evidence:
+    from hstat.statistics.evidence import pair_evidence, scale_for
+
+    target = analysis.target(y)
+    analysis.output.model.for_target(target)  # refuses other classes than the model's
+    return pair_evidence(
+        analysis.X,
+        target,
+        scale=scale_for(analysis.output),
+        weights=analysis.weights,
+        groups=None if groups is None else analysis.by_row(groups, "groups"),
+        time=None if time is None else analysis.by_row(time, "time"),
+        dependence=dependence,
+        feature_groups=analysis.output.groups.members,
+        threads=analysis.threads,
+    )
+
+
+def _kinds(analysis: Analysis, table: pd.DataFrame) -> pd.Series:
+    """A category with too many levels for a grid has no curves to compare."""
+    features, sides = analysis.features, ["feature_1", "feature_2"]
+    too_many = [name for name, column in features.items() if not has_grid(column)]
+
+    def surfaces_of(some: pd.DataFrame) -> pd.DataFrame:
+        pairs = [analysis.positions(pair) for pair in some[sides].itertuples(index=False)]
+        covered, grids = analysis.on_grids(sorted({s for pair in pairs for s in pair}))
+        surfaces = covered.engine(for_pairs=True).on_grids(pairs, grids)
+        return dependence_table(pairs, surfaces, grids, analysis.output.names, 2)
+
+    drawable = table[~table[sides].isin(too_many).any(axis=1)]
+    return pair_kinds(drawable, surfaces_of, features, analysis.weights, _PAIRS_DESCRIBED)

@@ -57,6 +57,10 @@ class Explainer:
     def uses_all_rows(self) -> bool:
         return self.method == "trees"
 
+    def covers(self, grids: Mapping[int, pd.Series]) -> bool:
+        """Whether the table's own values are enough to know the model on these grids."""
+        return self._with_values(grids) is self.X
+
     def exact_engine(
         self, sample: Ints, *, for_pairs: bool = False, only: Sequence[int] | None = None
     ) -> Engine:

@@ -21,9 +21,9 @@ def run(
     pd_sample_size: int,
     random_state: int,
     group_dummies: bool,
-    trained_elsewhere: bool = False,
+    model_type: str | None = None,
 ) -> None:
-    if trained_elsewhere or isinstance(files, RunInMemory):
+    if model_type == "file" or isinstance(files, RunInMemory):
         loaded = load_run(files, scale="probability", multiclass="per_class", positive_class=None)
         X, grid_of = loaded.features, partial(model_grid, loaded.output.model)
     else:

@@ -43,7 +43,11 @@ def feature_grid(
 
 
 def model_grid(
-    model: Model, column: pd.Series, points: int, percentiles: Sequence[float], spacing: str
+    model: Model,
+    column: pd.Series,
+    points: int = 20,
+    percentiles: Sequence[float] = (5, 95),
+    spacing: str = "quantile",
 ) -> pd.Series:
     """As `feature_grid`, without a point that may mean nothing to a model trained elsewhere."""
     _check_options(points, percentiles, spacing)
@@ -112,6 +116,10 @@ def _observed_grid(
     numbers = pd.to_numeric(present).astype(np.float64)
     places = numbers.searchsorted(feature_grid(numbers, points, percentiles, spacing))
     return _with_missing(present.iloc[places].drop_duplicates(), column)
+
+
+def has_grid(column: pd.Series) -> bool:
+    return column.dtype.kind in "biufmM" or column.nunique() <= MAX_LEVELS
 
 
 def level_grid(column: pd.Series) -> pd.Series:
