@@ -1,6 +1,7 @@
 import shutil
 import subprocess
 import sys
+from collections import Counter
 from string import Formatter
 from unittest import mock
 
@@ -24,9 +25,10 @@ REPORT = {"top_k_pairs": 10, "language": "en", "figure_formats": ["png"]}
 MORE = {"scale": "probability", "multiclass": "per_class", "positive_class": None}
 MORE |= {"ice_rows": 20, "random_state": 0}
 MAIN = [
-    "interaction_heatmap",
     "top_pairs",
+    "interaction_heatmap",
     "feature_comparison",
+    "importance",
     "partial_dependence",
     "top_surfaces",
 ]
@@ -35,14 +37,15 @@ MAIN = [
 def draw(stage, files, **settings):
     """The stage's list, by name; and for each name, its last figure's words and all its faults."""
     words, found = {}, []
-    add = gallery.Gallery.add
+    fitted = gallery.fitted
 
-    def inspect(self, drawing, *arguments):
-        words[drawing.name] = [text for text, _ in drawn_texts(drawing.figure)]
-        found.extend(faults(drawing.figure))
-        add(self, drawing, *arguments)
+    def inspect(*arguments):
+        drawing = fitted(*arguments)
+        words[drawing.name] = [text for text, _ in drawn_texts(drawing.canvas.figure)]
+        found.extend(faults(drawing.canvas.figure))
+        return drawing
 
-    with mock.patch.object(gallery.Gallery, "add", inspect):
+    with mock.patch.object(gallery, "fitted", inspect):
         stage.run(files, 1, **REPORT | (MORE if stage is figures else {}) | settings)
     listed = pd.read_parquet(files.figure_list if stage is plots else files.more_figure_list)
     return listed.set_index("name"), words, found
@@ -69,21 +72,21 @@ def copied(tested, tmp_path):
 
 def test_the_main_figures_are_legible_at_300_dpi_and_have_their_numbers(tested):
     files, listed, words, found = tested
-    assert list(listed.index) == MAIN
+    assert list(listed.index.unique()) == ["interaction_plot", *MAIN, "predicted_observed"]
     assert not found
-    for name, figure in listed.iterrows():
+    for _, figure in listed.iterrows():
         with Image.open(files.folder / figure["file"]) as picture:
             assert picture.info["dpi"] == pytest.approx((300, 300), abs=0.01)
         assert len(pd.read_parquet(files.folder / figure["data"]))
+    for name in MAIN:
         assert "Output: predicted y (response scale)" in words[name]
-        assert "predicted y" in figure["caption"]
+        assert "predicted y" in listed.loc[name, "caption"]
 
 
 def test_the_bars_show_the_null_band_and_the_caption_says_so(tested):
     _, listed, words, _ = tested
     assert "No interaction: median to 95th percentile" in words["top_pairs"]
     assert "over 2 refits" in listed.loc["top_pairs", "caption"]
-    assert "not tested" not in listed.loc["top_pairs", "caption"]
 
 
 def test_the_drawn_interaction_part_is_the_surface_minus_both_curves(tested):
@@ -117,31 +120,68 @@ def test_a_users_matplotlib_settings_neither_change_the_figures_nor_are_changed(
         assert first.read_bytes() == second.read_bytes()
 
 
-def test_each_stage_removes_its_own_earlier_files_and_nothing_else(copied):
-    def on_disk():
-        return {path.relative_to(copied.folder).as_posix() for path in copied.plots.rglob("*.*")}
+def test_further_processes_draw_the_same_files(copied):
+    def drawn(threads):
+        shutil.rmtree(copied.plots)
+        figures.run(copied, threads, **REPORT | MORE)
+        listed = pd.read_parquet(copied.more_figure_list)
+        return [(file, (copied.folder / file).read_bytes()) for file in listed["file"]]
 
-    def in_lists():
-        both = pd.concat(map(pd.read_parquet, [copied.figure_list, copied.more_figure_list]))
-        return {name for name in [*both["file"], *both["data"]] if name.startswith("plots/")}
+    alone = drawn(1)
+    with mock.patch.object(gallery, "fitted", wraps=gallery.fitted) as here:
+        assert drawn(2) == alone
+    assert here.call_count < len(alone)
 
-    plots.run(copied, 1, **REPORT | {"figure_formats": ["pdf", "svg"]})
-    assert (copied.plots / "top_pairs.pdf").read_bytes().startswith(b"%PDF")
+
+def test_a_paper_gets_journal_widths_letters_labels_and_real_chinese_text(copied):
+    style = {"figure_style": "paper", "language": "zh", "figure_formats": ["pdf", "svg"]}
+    labels = {"A": "温度 (℃)", "y": "产量"}
+    listed, words, found = draw(plots, copied, labels=labels, top_k_pairs=1, **style)
+    assert not found
+    for file in listed["file"][listed["file"].str.endswith("png")]:
+        with Image.open(copied.folder / file) as picture:
+            assert picture.width in (1050, 1650, 2160)
+    for name in MAIN:
+        assert any("温度 (℃)" in word for word in words[name])
+        assert "产量" in listed.loc[name, "caption"].iloc[0]
+    assert "特征重要性" not in words["importance"]
+    assert listed.loc["importance", "caption"].iloc[0].startswith("特征重要性。")
+    assert set("abcdef") <= set(words["top_surfaces"])
+    assert "（b, d, f）" in listed.loc["top_surfaces", "caption"].iloc[0]
+    assert "a" in set(pd.read_parquet(copied.plots / "partial_dependence.parquet")["feature"])
     assert "<svg" in (copied.plots / "top_pairs.svg").read_text(encoding="utf-8")
-    figures.run(copied, 1, **REPORT | MORE | {"top_k_pairs": 2})
-    mine = {"plots/top_pairs_edited.png", "plots/pairs/02_my_version.png"}
-    for name in mine:
-        (copied.folder / name).touch()
-    before = on_disk()
+    pdf = (copied.plots / "top_pairs.pdf").read_bytes()
+    assert b"NotoSansCJK" in pdf
+    assert b"/Type3" not in pdf
 
-    # Snakemake deletes a rule's outputs before it runs.
-    copied.figure_list.unlink()
-    plots.run(copied, 1, **REPORT)
-    assert {name[-3:] for name in before - on_disk()} == {"pdf", "svg"}
-    copied.more_figure_list.unlink()
-    figures.run(copied, 1, **REPORT | MORE | {"top_k_pairs": 1})
-    assert on_disk() == in_lists() | mine
-    assert len(list(copied.plots.glob("pairs/*.parquet"))) == 1
+
+def test_all_24_hours_are_named_and_two_long_names_stay_apart(tmp_path):
+    random = np.random.default_rng(0)
+    names = [f"{'a very long start ' * 5}{gas}{' and a long end' * 5}" for gas in ("O2", "N2")]
+    X = pd.DataFrame(random.normal(size=(300, 4)), columns=[*names, "c", "d"])
+    hour = np.arange(300) % 24
+    frame = X.assign(hour=[f"hour {h:02}" for h in hour], y=X[names[0]] * (hour > 11) + X[names[1]])
+    _, words, found = draw(
+        plots, finished_run(tmp_path, frame, "y", categorical_cols=["hour"]), top_k_pairs=1
+    )
+    assert not found
+    for name in ("partial_dependence", "top_surfaces"):
+        assert set(frame["hour"]) <= set(words[name])
+    assert len({word for word in words["partial_dependence"] if word.startswith("a very")}) == 2
+
+
+def test_roc_and_confusion_matrix_show_the_test_parts_scores(tmp_path):
+    frame = plain_table().assign(y=lambda X: np.where(X["y"] + np.sin(99 * X["b"]) > 0, "up", "no"))
+    files = finished_run(tmp_path, frame, "y")
+    _, words, found = draw(plots, files, top_k_pairs=1)
+    assert not found
+    test = pd.read_parquet(files.predictions).query("part == 'test'")
+    up, no = (test.loc[test["y"] == name, "p_up"].to_numpy() for name in ("up", "no"))
+    auc = (np.sign(up[:, None] - no).mean() + 1) / 2
+    assert f"up: AUC = {auc:.3f}" in words["roc"]
+    counts = Counter(zip(test["y"], test["prediction"], strict=True))
+    expected = [str(counts[seen, said]) for seen in ("no", "up") for said in ("no", "up")]
+    assert [word for word in words["confusion_matrix"] if word.isdigit()][:4] == expected
 
 
 def test_awkward_names_and_many_classes_and_levels_stay_legible_text(tmp_path):
@@ -167,7 +207,9 @@ def test_awkward_names_and_many_classes_and_levels_stay_legible_text(tmp_path):
     assert not found
     assert listed["file"].str.casefold().is_unique
     assert len(listed.loc["pair_effects"]) == 3
-    shown = pd.read_parquet(files.folder / listed["data"].iloc[-1])["output"].unique()
+    shown = pd.read_parquet(files.folder / listed.loc["pair_effects", "data"].iloc[-1])[
+        "output"
+    ].unique()
     assert [f"Output: probability of y = {name}" for name in shown] == [
         word for word in words["pair_effects"] if word.startswith("Output")
     ]
@@ -185,7 +227,6 @@ def test_above_30_features_the_network_replaces_the_heatmap(tmp_path):
     assert "31" in skipped["caption"]
     assert not (files.plots / "interaction_heatmap.png").exists()
     assert "交互网络" in words["network"]
-    assert "未经噪声检验" in listed.loc["top_pairs", "caption"]
 
 
 def test_two_features_that_do_not_interact_give_honest_figures(tmp_path):
@@ -196,11 +237,11 @@ def test_two_features_that_do_not_interact_give_honest_figures(tmp_path):
     )
     listed, _, found = draw(plots, files)
     assert not found
-    assert "No pair interacts." in listed.loc["top_pairs", "caption"]
+    assert "No pair interacts in the model." in listed.loc["top_pairs", "caption"]
     assert not pd.read_parquet(files.plots / "top_surfaces.parquet")["interaction"].any()
     listed, words, found = draw(figures, files)
     assert not found
-    assert "No pair interacts." in words["network"]
+    assert "No pair interacts in the model." in words["network"]
     assert not pd.read_parquet(files.folder / listed.loc["pair_effects", "data"])["ale"].any()
 
 
@@ -220,7 +261,7 @@ def test_classic_figures_show_h2_and_dummies_and_ice_averages_to_the_pd(tmp_path
 
 
 def test_every_message_has_both_languages_with_the_same_fields():
-    for key, message in catalog("figures").items():
+    for key, message in (catalog("figures") | catalog("kinds")).items():
         en, zh = ({part[1] for part in Formatter().parse(message[k])} for k in ("en", "zh"))
         assert en - {None} == zh - {None}, key
 

@@ -7,10 +7,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
-from noto_cjk_sans_jp_regular import FONT_PATH
 
-from hstat.presentation.figures import numbers, text
+from hstat.presentation import numbers
+from hstat.presentation.figures import fonts, text, ticks
 from hstat.presentation.figures.gallery import file_stem
+from hstat.presentation.labels import Labels
 
 quick = settings(max_examples=60, derandomize=True, deadline=None)
 
@@ -23,7 +24,7 @@ def test_chinese_comes_from_the_bundled_font_whatever_the_machine_has():
         for family in label.get_fontfamily()
         if family != "sans-serif"
     ]
-    assert paths == [Path(str(FONT_PATH)).resolve()]
+    assert paths == [Path(fonts.chinese_font().fname).resolve()]
     drawing = io.StringIO()
     figure.savefig(drawing, format="svg")
     assert drawing.getvalue().count('<path id="NotoSansCJKjp-Regular') == 3
@@ -97,34 +98,68 @@ def test_file_names_stay_readable():
 
 
 @pytest.mark.parametrize(
-    ("ticks", "labels"),
+    ("marks", "labels"),
     [
         ([0, 0.25, 0.5], ["0", "0.25", "0.50"]),
-        ([-2e-10, 0, 2e-10], ["−2e−10", "0", "2e−10"]),
-        ([1e10, 1.5e10], ["1.0e10", "1.5e10"]),
+        ([-2e-10, 0, 2e-10], ["−2 × 10⁻¹⁰", "0", "2 × 10⁻¹⁰"]),
+        ([1e10, 1.5e10], ["1.0 × 10¹⁰", "1.5 × 10¹⁰"]),
+        ([5e5, 1e6], ["500,000", "1,000,000"]),
         ([2019, 2020], ["2019", "2020"]),
-        (np.array([0.1, 0.2]) + 1e5, ["100000.1", "100000.2"]),
+        (np.array([0.1, 0.2]) + 1e5, ["100,000.1", "100,000.2"]),
     ],
 )
-def test_tick_labels_are_complete_in_any_unit(ticks, labels):
-    assert numbers.tick_labels(ticks) == labels
+def test_tick_labels_are_complete_in_any_unit(marks, labels):
+    assert ticks.tick_labels(marks) == labels
 
 
 @quick
 @given(st.floats(-1e13, 1e13), st.floats(-9, 1), st.floats(0.5, 4), st.sampled_from("xy"))
 def test_every_tick_label_says_where_its_tick_is(low, power, inches, direction):
     length = max(abs(low), 1e-12) * 10**power
-    ticks = numbers.spaced_ticks(low, low + length, inches, 7, direction)
-    said = [float(label.replace("−", "-")) for label in numbers.tick_labels(ticks)]
-    assert len(ticks) >= 1
-    assert low <= ticks.min() <= ticks.max() <= low + length
-    np.testing.assert_allclose(said, ticks, rtol=0, atol=length / 100)
+    marks = ticks.spaced_ticks(low, low + length, inches, 7, direction)
+    assert len(marks) >= 1
+    assert low <= marks.min() <= marks.max() <= low + length
+    said = [read(label) for label in ticks.tick_labels(marks)]
+    np.testing.assert_allclose(said, marks, rtol=0, atol=length / 100)
 
 
-def test_only_a_true_zero_is_labelled_zero():
-    assert numbers.amounts([0.5, 0.0001, 0]) == ["0.500", "0.000", "0"]
+def read(label):
+    plain = str.maketrans("−⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "--0123456789", ",")
+    return float(label.replace(" × 10", "e").translate(plain))
 
 
-def test_each_amount_has_three_digits_of_its_own():
-    labels = numbers.significant([1234.4, 10.94, 0.4391, 0.03672, 0.9996, 1.234e-5, 0])
-    assert labels == ["1234", "10.9", "0.439", "0.0367", "1.00", "1.23e−5", "0"]
+def test_each_number_has_three_digits_of_its_own():
+    values = [31812.4, 170.35, 99.96, 10.94, 0.03672, 0.9996, -1.234e-5, 0, np.nan]
+    labels = ["31,812", "170", "100", "10.9", "0.0367", "1.00", "-1.23 × 10⁻⁵", "0", "–"]
+    assert list(map(numbers.number, values)) == labels
+
+
+@quick
+@given(st.floats(allow_nan=False, min_value=-1e300, max_value=1e300, allow_subnormal=False))
+def test_a_number_reads_back_to_within_half_a_percent(value):
+    assert read(numbers.number(value)) == pytest.approx(value, rel=0.005, abs=0)
+
+
+def test_a_p_value_never_looks_smaller_than_the_level_that_it_misses():
+    assert list(map(numbers.p_value, [1e-9, 0.0123, 0.05, 0.0502])) == [
+        "<0.001",
+        "0.012",
+        "0.050",
+        "0.0502",
+    ]
+
+
+def test_a_features_values_stay_apart_and_years_stay_years():
+    assert numbers.feature_values([2011, 2012]) == ["2011", "2012"]
+    assert numbers.feature_values([1.0001, 1.0002]) == ["1.0001", "1.0002"]
+
+
+def test_labels_replace_names_and_units_and_never_coincide():
+    labels = Labels({"a": "Area (m²)", "b": "Size", "c": "Size"}, {"a": "㎡", "y": "元"}, "y")
+    assert list(map(labels.with_unit, "abcyz")) == [
+        "Area (m²)",
+        "Size [b]",
+        "Size [c]",
+        "ln(y (元))",
+        "z",
+    ]

@@ -19,7 +19,6 @@ X = pd.DataFrame(RANDOM.random((600, 2)), columns=["x", "z"]).assign(
 
 
 def surface_of(f, pair, data=X):
-    """For a function of the pair alone, one row is background enough, were it not for the grid."""
     return hstat.partial_dependence(f, data[list(pair)], pair, pd_sample_size=2)
 
 
@@ -56,8 +55,8 @@ def test_the_sentence_quotes_the_slopes_times_the_range():
     low, high = X["x"].quantile([0.05, 0.95])
     first, second = (f"{slope * (high - low):,.0f}" for slope in (2000, 3000))
     assert sentence(effect, x="Heat") == (
-        f"When Heat goes from {low:.3g} to {high:.3g}, the predicted y rises by {first} where year "
-        f"is 2011, and rises by {second} where year is 2012."
+        f"As Heat goes from {low:.3g} to {high:.3g}, the model shows a rise of {first} in the "
+        f"predicted y where year is 2011, and a rise of {second} where year is 2012."
     )
     assert sentence(effect, "zh", x="温度", year="年份") == (
         f"“温度”从 {low:.3g} 增至 {high:.3g} 时，“y”的预测值在“年份”为 2011 的样本中上升 {first}，"
@@ -80,12 +79,18 @@ def test_of_a_category_the_levels_with_the_smallest_and_largest_effect_are_named
     assert contrast.change_high / contrast.change_low == pytest.approx(4.5)
 
 
+def test_of_many_levels_both_kinds_are_compared_though_one_stands_out_more():
+    data = X.assign(site=[f"s{row % 30:02}" for row in range(len(X))])
+    effect = effect_of(lambda X: (X.x - 0.5) * (2 + (X.site < "s08")), "x", "site", data=data)
+    assert effect.contrast.change_high / effect.contrast.change_low == pytest.approx(1.5)
+
+
 def test_a_category_with_the_larger_effect_goes_from_one_level_to_another():
     effect = effect_of(lambda X: (X.soil == "sand") * (9.0 - 4 * (X.year - 2011)), "soil", "year")
     assert effect.contrast.kind == "dampens"
     assert sentence(effect).endswith(
-        "to “sand”, the predicted y rises by 9.00 where year is 2011, and rises by 5.00 where "
-        "year is 2012."
+        "to “sand”, the model shows a rise of 9.00 in the predicted y where year is 2011, and a "
+        "rise of 5.00 where year is 2012."
     )
 
 

@@ -1,3 +1,4 @@
+import doctest
 import re
 from pathlib import Path
 
@@ -54,6 +55,7 @@ DRAWINGS = {
     "partial_dependence": lambda X: [pd_of(X, A)],
     "ale": lambda X: [hstat.ale(f, X, (A, "kind"))],
     "ice": lambda X: [hstat.ice(f, X, A)],
+    "interaction_plot": lambda X: [pd_of(X, A, B)],
     "slices": lambda X: [pd_of(X, B, A)],
     "interaction": lambda X: [pd_of(X, A, B), pd.concat([pd_of(X, A), pd_of(X, B)])],
 }
@@ -62,7 +64,8 @@ DRAWINGS = {
 @pytest.mark.parametrize("name", plot.__all__)
 def test_each_function_draws_legibly_on_the_given_axes_and_changes_no_setting(name, X, ax):
     before = dict(mpl.rcParams.copy())
-    assert getattr(plot, name)(*DRAWINGS[name](X), ax=ax, language="zh") is ax
+    data = {"data": X} if name == "interaction_plot" else {}
+    assert getattr(plot, name)(*DRAWINGS[name](X), ax=ax, language="zh", **data) is ax
     assert dict(mpl.rcParams.copy()) == before
     assert not faults(ax.figure)
     assert any(A in words for words, _ in drawn_texts(ax.figure))
@@ -78,12 +81,52 @@ def test_the_heatmap_holds_each_pair_in_both_its_cells(pairs, ax):
 
 
 def test_bars_show_the_statistic_that_ranks_and_its_null_band(pairs, ax):
-    ranked = pairs.assign(H2=[0.9, 0.5, 0.1], strength=[1, 3, 2], null_median=0.2, null_high=0.6)
+    ranked = pairs.assign(H2=[0.9, 0.5, 0.1], null_median=0.2, null_high=0.6)
+    ranked = ranked.assign(strength=[1, 3, 2], pure_strength=[1, 3, 2])
     plot.top_pairs(ranked, ax=ax)
     bars, bands = ax.containers
     assert [bar.get_width() for bar in bars] == [0.9, 0.5, 0.1]
     assert [(band.get_x(), band.get_x() + band.get_width()) for band in bands] == [(0.2, 0.6)] * 3
     assert ax.get_xlabel() == "Pairwise H²"
+    # Each value stands at its own bar's end, not at the band's.
+    assert [label.get_position()[0] for label in ax.texts] == pytest.approx(
+        [0.9, 0.5, 0.1], abs=0.02
+    )
+
+
+@pytest.fixture
+def judged(pairs):
+    """Ranked by evidence: the confirmed pair is not the strongest."""
+    verdict = ["confirmed", "not_confirmed", "not_testable"]
+    sizes = {"pure_strength": [2, 3, 1], "strength": [6, 5, 4], "weak": False}
+    return pairs.assign(
+        verdict=verdict, confirmed=[True, False, False], p_adjusted=[1e-6, 0.4, np.nan], **sizes
+    )
+
+
+def test_only_a_confirmed_pairs_bar_has_colour_and_each_has_its_verdict(judged, ax):
+    plot.top_pairs(judged, ax=ax)
+    assert [bar.get_width() for bar in ax.containers[0]] == [2, 3, 1]
+    assert [np.ptp(bar.get_facecolor()[:3]) > 0 for bar in ax.containers[0]] == [True, False, False]
+    assert [label.get_text() for label in ax.texts[3:]] == [
+        "Confirmed (adj. p < 0.001)",
+        "Not confirmed (adj. p = 0.400)",
+        "Not testable",
+    ]
+
+
+def test_only_a_confirmed_pair_is_framed_in_the_heatmap_and_coloured_in_the_network(judged):
+    ax = plot.heatmap(judged, ax=Figure().subplots())
+    assert {frame.get_xy() for frame in ax.patches} == {(-0.5, 0.5), (0.5, -0.5)}
+    links = plot.network(judged, ax=Figure().subplots()).collections[0]
+    assert [np.ptp(colour[:3]) > 0 for colour in links.get_colors()] == [False, False, True]
+
+
+def test_the_interaction_plot_draws_no_curve_beyond_its_bands_rows(X, ax):
+    plot.interaction_plot(pd_of(X, A, B), data=X, ax=ax)
+    low, _, high = (line.get_xydata() for line in ax.lines[:3])
+    assert np.isnan([low[-1, 1], high[0, 1]]).all()
+    assert np.isfinite([low[0, 1], high[-1, 1]]).all()
 
 
 def test_the_null_band_is_left_out_for_another_statistic(pairs, ax):
@@ -163,8 +206,17 @@ def test_a_wrong_argument_is_named_and_leaves_no_figure_open(X, call, message):
 @pytest.mark.parametrize("draw", [plot.top_pairs, plot.heatmap])
 def test_a_large_pair_does_not_round_the_others_away(X, draw):
     pairs = hstat.pairwise(f, X).assign(strength=[10.94, 0.4391, 0.3672])
-    ax = draw(pairs, ax=Figure().subplots())
+    ax = draw(pairs, statistic="strength", ax=Figure().subplots())
     assert [label.get_text() for label in ax.texts] == ["10.9", "0.439", "0.367"]
+
+
+def test_the_docstrings_examples_run():
+    names = {}
+    for described in [plot, *(getattr(plot, name) for name in plot.__all__)]:
+        examples = doctest.DocTestParser().get_examples(described.__doc__)
+        exec("".join(example.source for example in examples), names)
+        assert described is plot or names.pop("ax").has_data()
+        pyplot.close("all")
 
 
 def test_the_manuals_example_runs(tmp_path, monkeypatch):
@@ -184,7 +236,9 @@ def test_of_too_many_levels_the_rare_one_that_matters_and_the_commonest_are_show
     plot.partial_dependence(table, data=X, ax=ax)
     shown = [label.get_text() for label in ax.get_xticklabels()]
     assert {"k150", "k177"} <= set(shown)
-    assert f"({len(shown)} of 200 levels)" in ax.get_xlabel()
+    assert f"({len(shown)} of 200 levels;" in ax.get_xlabel()
+    skips = np.diff([int(name[1:]) for name in shown]) > 1
+    assert ax.get_xticks(minor=True).tolist() == (np.flatnonzero(skips) + 0.5).tolist()
     np.testing.assert_allclose(ax.lines[0].get_ydata(), np.array(shown) == "k177")
 
 

@@ -2,6 +2,7 @@
 
 
 RESULTS_TO_SHOW = [*PREPARED, *TABLES, RUN.pd1d, each_batch(RUN.surfaces)]
+LOOK = "top_k_pairs language labels figure_style figure_formats"
 
 
 def list_with_picture(wildcards):
@@ -40,6 +41,7 @@ rule plots:
     """The main figures."""
     input:
         RESULTS_TO_SHOW,
+        RUN.predictions,
         stamp("plots"),
     output:
         update(RUN.figure_list),
@@ -55,7 +57,7 @@ rule plots:
         **needs(copies=2, minutes=0.01),
     params:
         stage=stage("plots"),
-        settings=settings("top_k_pairs", "language", "figure_formats"),
+        settings=settings(LOOK),
     run:
         launch(input, params, log, threads, conda_env)
 
@@ -80,9 +82,7 @@ rule more_figures:
         **needs(copies=4, minutes=1),
     params:
         stage=stage("figures"),
-        settings=settings(
-            *OUTPUT, "top_k_pairs", "language", "figure_formats", "ice_rows", "random_state"
-        ),
+        settings=settings(*OUTPUT, LOOK, "ice_rows random_state"),
     run:
         launch(input, params, log, threads, conda_env)
 

@@ -1,7 +1,9 @@
 """The pairs that every output leads with, and a sentence with numbers for what each one does."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import pandas as pd
 
@@ -10,6 +12,7 @@ from hstat.presentation.labels import Labels
 from hstat.presentation.language import Messages, output_phrase
 from hstat.presentation.numbers import feature_values, number
 from hstat.presentation.results import Results
+from hstat.reading.names import matches
 from hstat.statistics.kinds import PairEffect, pair_effects
 
 _PAIR = ["feature_1", "feature_2"]
@@ -37,20 +40,36 @@ def pair_sentences(
 ) -> list[str]:
     """One sentence for each of some rows of `pairs`. It describes the model, and has no verdict."""
     labels = labels or labels_of(results)
-    facts = {**results.facts, "target": labels.with_unit(results.facts["target"])}
-    if facts["output_kind"] == "per_class":
-        facts["output_kind"] = "prediction" if facts["scale"] == "response" else "class"
     return [
-        EffectWords(effect, language, labels).sentence(
-            output_phrase({**facts, "output": effect.output}, language)
-        )
-        for effect in effects_of(results, pairs)
+        sentence_of(each, results.facts, labels, language) for each in effects_of(results, pairs)
     ]
 
 
-def labels_of(results: Results) -> Labels:
+def sentence_of(effect: PairEffect, facts: Mapping[str, Any], labels: Labels, language: str) -> str:
+    output = output_words(facts, labels, language, effect.output)
+    return EffectWords(effect, language, labels).sentence(output)
+
+
+def output_words(
+    facts: Mapping[str, Any], labels: Labels, language: str, output: str | None = None
+) -> str:
+    """What is explained, for the facts of analysis.json. `output` picks one of several."""
+    named = {**facts, "target": labels.with_unit(facts["target"])}
+    if output is not None and facts["output_kind"] == "per_class":
+        named |= {"output_kind": "class", "output": output}
+        if facts["scale"] == "response":
+            named |= {"output_kind": "prediction", "target": labels.with_unit(output)}
+    return output_phrase(named, language)
+
+
+def labels_of(results: Results, given: Mapping[str, str] | None = None) -> Labels:
+    """`given` is the config's `labels`, whose keys may differ from a name in case and spacing."""
     facts = results.dataset_facts
-    return Labels(facts.get("labels", {}), facts.get("units", {}))
+    names = dict.fromkeys([*facts["features"], *results.features["feature"], facts["target"]])
+    found = [(matches(key, names), label) for key, label in (given or {}).items()]
+    logged = facts["target"] if facts.get("target_transform") == "log" else None
+    by_name = {name[0]: label for name, label in found if len(name) == 1}
+    return Labels(by_name, facts.get("units", {}), logged)
 
 
 def kind_word(kind: str, language: str) -> str:

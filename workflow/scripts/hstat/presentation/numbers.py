@@ -20,7 +20,11 @@ def number(value: float, digits: int = 3) -> str:
     mantissa, power = f"{value:.{digits - 1}e}".split("e")
     if -4 <= int(power) < 9:
         return f"{value:,.{max(digits - 1 - int(power), 0)}f}"
-    return f"{mantissa} × 10{str(int(power)).translate(_SUPERSCRIPTS)}"
+    return times_ten(mantissa, int(power))
+
+
+def times_ten(mantissa: str, power: int) -> str:
+    return f"{mantissa} × 10{str(power).translate(_SUPERSCRIPTS)}"
 
 
 def percent(share: float) -> str:

@@ -1,14 +1,19 @@
 """Draw the main figures, from the parquet files alone."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 
 import pandas as pd
 
 from hstat.layout import RunFiles
-from hstat.presentation.figures import effect_sheets, ranking_sheets, style, tables
-from hstat.presentation.figures.captions import Drawing, Narrator
-from hstat.presentation.figures.gallery import Gallery
-from hstat.presentation.figures.rankings import features_by_rank
+from hstat.presentation.analysed import analysed
+from hstat.presentation.figures import effect_figures, ranking_figures, score_figures, tables
+from hstat.presentation.figures.captions import Narrator
+from hstat.presentation.figures.gallery import Exhibit, Gallery, file_stem
+from hstat.presentation.figures.heatmap import features_by_rank
+from hstat.presentation.figures.interaction_plot import band_table
+from hstat.presentation.figures.verdicts import confirmed_first
+from hstat.presentation.leading import effects_of, leading_pairs, sentence_of
 from hstat.presentation.results import Results
 
 _CURVES = 12
@@ -22,41 +27,78 @@ def run(
     top_k_pairs: int,
     language: str,
     figure_formats: Sequence[str],
+    labels: Mapping[str, str] | None = None,
+    figure_style: str = "screen",
 ) -> None:
     results = Results(files)
-    tell = Narrator(results.facts, language)
-    gallery = Gallery(files.figure_list, figure_formats)
-    has_heatmap = ranking_sheets.has_heatmap(results)
-    with style.for_print():
-        drawings = [
-            (ranking_sheets.top_pairs(results, tell, top_k_pairs), files.pairs),
-            (ranking_sheets.feature_comparison(results, tell), files.features),
-            _curves(results, tell),
-            _surfaces(results, tell),
-        ]
-        if has_heatmap:
-            drawings.insert(0, (ranking_sheets.heatmap(results, tell), files.pairs))
-        else:
-            drawings.append((ranking_sheets.network(results, tell), files.pairs))
-            counts = {
-                "most": ranking_sheets.MOST_HEATMAP_FEATURES,
-                "features": results.facts["features"],
-            }
-            gallery.skip("interaction_heatmap", tell("caption.heatmap_skipped", **counts))
-        for drawing, data in drawings:
-            gallery.add(drawing, files.plots / drawing.name, data)
+    tell = Narrator.of(results, language, labels, figure_style)
+    exhibits = [
+        *_interaction_plots(results, tell, top_k_pairs),
+        *_rankings(results, tell, top_k_pairs),
+        _curves(results),
+        _surfaces(results),
+        *_scores(results),
+    ]
+    gallery = Gallery(files.figure_list, tell, figure_formats)
+    gallery.draw(exhibits, len(exhibits), threads)
+    if not ranking_figures.has_heatmap(tell):
+        counts = {"most": ranking_figures.MOST_HEATMAP_FEATURES, "features": tell.facts["features"]}
+        gallery.skip("interaction_heatmap", tell("caption.heatmap_skipped", **counts))
     gallery.close()
 
 
-def _curves(results: Results, tell: Narrator) -> tuple[Drawing, pd.DataFrame]:
+def _interaction_plots(results: Results, tell: Narrator, count: int) -> Iterator[Exhibit]:
+    pairs = leading_pairs(results.pairs, count)
+    for (_, pair), effect in zip(pairs.iterrows(), effects_of(results, pairs), strict=True):
+        names, table = (pair["feature_1"], pair["feature_2"]), band_table(effect, tell.language)
+        said = sentence_of(effect, results.facts, tell.labels, tell.language)
+        stem = results.files.plots / "interactions" / file_stem(pair["rank"], count, *names)
+        yield Exhibit(
+            partial(effect_figures.interaction_plot, table, pair, said), stem, table, names
+        )
+
+
+def _rankings(results: Results, tell: Narrator, count: int) -> Iterator[Exhibit]:
+    files, pairs, features = results.files, results.pairs, results.features
+    overview = "interaction_heatmap" if ranking_figures.has_heatmap(tell) else "network"
+    draw = ranking_figures.network if overview == "network" else ranking_figures.heatmap
+    for name, figure, data in (
+        ("top_pairs", partial(ranking_figures.top_pairs, pairs, count), files.pairs),
+        (overview, partial(draw, pairs), files.pairs),
+        (
+            "feature_comparison",
+            partial(ranking_figures.feature_comparison, features, pairs),
+            files.features,
+        ),
+        ("importance", partial(ranking_figures.importance, features), files.features),
+    ):
+        yield Exhibit(figure, files.plots / name, data)
+
+
+def _curves(results: Results) -> Exhibit:
     features = list(results.features.nlargest(_CURVES, "pd_importance")["feature"])
-    X = tables.analysed(results, features)
+    X = analysed(results, features)
     table = pd.concat(tables.curve(results, feature, X) for feature in features)
-    return effect_sheets.partial_dependence(table, tell), table
+    stem = results.files.plots / "partial_dependence"
+    return Exhibit(partial(effect_figures.partial_dependence, table), stem, table)
 
 
-def _surfaces(results: Results, tell: Narrator) -> tuple[Drawing, pd.DataFrame]:
-    pairs = results.pairs.head(_SURFACES)
-    X = tables.analysed(results, features_by_rank(pairs))
+def _surfaces(results: Results) -> Exhibit:
+    pairs = confirmed_first(results.pairs).head(_SURFACES)
+    X = analysed(results, features_by_rank(pairs))
     shown = [by_class[0] for by_class in tables.surfaces_by_class(results, pairs, X)]
-    return effect_sheets.top_surfaces(pairs, shown, tell, len(results.pairs)), pd.concat(shown)
+    draw = partial(effect_figures.top_surfaces, pairs, shown, len(results.pairs))
+    return Exhibit(draw, results.files.plots / "top_surfaces", pd.concat(shown))
+
+
+def _scores(results: Results) -> Iterator[Exhibit]:
+    files = results.files
+    # A model in memory may come without a target.
+    if not files.predictions.exists():
+        return
+    scored = score_figures.Scored.of(results)
+    figures = [score_figures.predicted_observed]
+    if results.facts["task"] == "classification":
+        figures = [score_figures.roc] * bool(scored.roc_classes) + [score_figures.confusion_matrix]
+    for figure in figures:
+        yield Exhibit(partial(figure, scored), files.plots / figure.__name__, files.predictions)

@@ -9,8 +9,10 @@ import pandas as pd
 from hstat.arrays import Floats, Ints
 from hstat.statistics.cells import cell_of
 
-MOST_LEVELS = 6
+_MOST_LEVELS = 5
 _MOST_CUTS = 24
+# A level of fewer rows gets a curve only if it holds this share of the interaction.
+_FEW_ROWS, _TELLING_SHARE = 5, 0.1
 # A middle band is worth a curve only if two bands leave this share of what three separate.
 _MIDDLE_GAIN = 0.05
 # A band's outermost rows, up to this share at each end, do not carry its curve further.
@@ -75,10 +77,13 @@ def bands_of(
     rest = beyond_main_effects(surface, mass)
     occupied = np.flatnonzero(mass.sum(0))
     numbers, others = occupied[occupied < partner.numbers], occupied[occupied >= partner.numbers]
-    telling = np.argsort(-(mass * rest**2).sum(0)[others], kind="stable")[:MOST_LEVELS]
+    interaction = (mass * rest**2).sum(0)
+    counts = (rows.sum(0) >= _FEW_ROWS) | (interaction > _TELLING_SHARE * interaction.sum())
+    if len(numbers) + counts[others].sum() >= 2:
+        others = others[counts[others]]
     groups = [
         *_best_split(numbers, rest[:, numbers], mass[:, numbers]),
-        *np.sort(others[telling])[:, None],
+        *_unlike_levels(others, rest[:, others], mass[:, others]),
     ]
     return [_band(points, surface, rows, mass, feature, partner) for points in groups]
 
@@ -100,6 +105,19 @@ def _best_split(points: Ints, rest: Floats, mass: Floats) -> list[Ints]:
 
     (by_two, one_cut), (by_three, two_cuts) = best(1), best(2)
     return np.split(points, one_cut if by_two >= (1 - _MIDDLE_GAIN) * by_three else two_cuts)
+
+
+def _unlike_levels(points: Ints, rest: Floats, mass: Floats) -> list[Ints]:
+    """Of many levels: the one that interacts most, then each time the least like those taken."""
+    if len(points) <= _MOST_LEVELS:
+        return list(points[:, None])
+    taken = [int((mass * rest**2).sum(0).argmax())]
+    distance = np.full(len(points), np.inf)
+    while len(taken) < _MOST_LEVELS:
+        distance = np.minimum(distance, (mass * (rest - rest[:, taken[-1:]]) ** 2).sum(0))
+        distance[taken] = -1
+        taken.append(int(distance.argmax()))
+    return list(points[sorted(taken), None])
 
 
 def _band(

@@ -151,7 +151,7 @@ def _kind(curves: Floats, changes: Floats, mass: Floats) -> str:
     if sizes[1 - larger] < _FLAT * sizes[larger]:
         is_scaled = True
     else:
-        alike = _correlation(*curves, mass)
+        alike = _correlation(curves[0], curves[1], mass)
         if alike <= -_ALIKE and changes.prod() < 0:
             return "reverses"
         grows = _correlation(curves[larger] - curves[1 - larger], curves[larger], mass) >= _ALIKE

@@ -1,21 +1,29 @@
 """Headings and captions, written from a run's facts."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from string import ascii_lowercase
 from typing import Any
 
-from matplotlib.figure import Figure
+import pandas as pd
 
+from hstat.presentation.figures import text
+from hstat.presentation.figures.canvas import Canvas, Layout
 from hstat.presentation.figures.messages import say
 from hstat.presentation.figures.panel import LegendEntries
-from hstat.presentation.figures.sheet import Sheet
-from hstat.presentation.language import output_phrase
+from hstat.presentation.labels import Labels
+from hstat.presentation.leading import labels_of, output_words
+from hstat.presentation.results import Results
+
+_NAME_COLUMNS = ("feature", "feature_1", "feature_2", "partner")
+# In inches at 7.5 points: what three lines under the smallest panel can hold.
+_LONGEST_NAME = 3.7
 
 
 @dataclass(frozen=True)
 class Drawing:
     name: str
-    figure: Figure
+    canvas: Canvas
     caption: str
 
 
@@ -25,6 +33,21 @@ class Narrator:
 
     facts: Mapping[str, Any]
     language: str
+    labels: Labels
+    layout: Layout
+    # Long labels are shortened once for all figures, so that no two features ever look alike.
+    shortened: Mapping[str, str]
+    # For a figure of one class among several.
+    output: str | None = None
+
+    @classmethod
+    def of(
+        cls, results: Results, language: str, given: Mapping[str, str] | None, figure_style: str
+    ) -> "Narrator":
+        labels, names = labels_of(results, given), list(results.features["feature"])
+        full = [*map(labels, names), *map(labels.with_unit, names)]
+        shortened = dict(zip(full, text.fit_all(full, _LONGEST_NAME, 7.5), strict=True))
+        return cls(results.facts, language, labels, Layout(figure_style == "paper"), shortened)
 
     def __call__(self, key: str, /, **values: object) -> str:
         return say(self.language, key, **values)
@@ -33,30 +56,51 @@ class Narrator:
     def per_class(self) -> bool:
         return bool(self.facts["output_kind"] == "per_class")
 
-    def for_class(self, name: str) -> "Narrator":
-        """For a figure of one class among several."""
-        if not self.per_class:
-            return self
-        return Narrator({**self.facts, "output_kind": "class", "output": name}, self.language)
+    @property
+    def statistic(self) -> str:
+        """The column of `pairs` that orders them, within the confirmed and within the others."""
+        rank_by = self.facts["rank_by"]
+        return "pure_strength" if rank_by == "evidence" else str(rank_by)
+
+    @property
+    def output_words(self) -> str:
+        return output_words(self.facts, self.labels, self.language, self.output)
+
+    def for_output(self, name: str) -> "Narrator":
+        return replace(self, output=name)
+
+    def name(self, feature: object, *, on_axis: bool = False) -> str:
+        label = self.labels.with_unit(feature) if on_axis else self.labels(feature)
+        return self.shortened.get(label, label)
+
+    def named(self, table: pd.DataFrame, *, on_axis: bool = False) -> pd.DataFrame:
+        """The table with its features as a figure names them."""
+        renamed = {
+            column: table[column].map(
+                {name: self.name(name, on_axis=on_axis) for name in table[column].dropna().unique()}
+            )
+            for column in _NAME_COLUMNS
+            if column in table
+        }
+        return table.assign(**renamed)
 
     def note(self, key: str, holds: object = True, /, **values: object) -> str:
         return self(f"note.{key}", **values) if holds else ""
+
+    def places(self, **panels: range | int) -> dict[str, str]:
+        """How a caption points at panels: by their place on screen, and their letters on paper."""
+        if not self.layout.paper:
+            return {place: self(f"place.{place}") for place in panels}
+        numbers = {place: [at] if isinstance(at, int) else at for place, at in panels.items()}
+        return {
+            place: self("place.letters", letters=", ".join(ascii_lowercase[n] for n in at))
+            for place, at in numbers.items()
+        }
 
     def selection(self, kind: str, shown: int, total: int) -> str:
         """Which of the pairs or features a figure shows."""
         extent = "some" if shown < total else "all" if total > 1 else "only"
         return self(f"selection.{kind}.{extent}", shown=shown, total=total)
-
-    def pair_notes(self, rows: int) -> list[str]:
-        """What the ranking statistic is, and how it was computed."""
-        facts = self.facts
-        counts = {key: facts[key] for key in ("features", "pair_features")}
-        return [
-            self.note(facts["rank_by"]),
-            self.note(facts["estimator"], rows=rows),
-            self.note("pooled", self.per_class, classes=len(facts["outputs"])),
-            self.note("pairs_limited", "pairs_limited" in facts["notes"], **counts),
-        ]
 
     def background_note(self) -> str:
         return self.note("background", rows=self.facts["background_rows"])
@@ -66,17 +110,22 @@ class Narrator:
         return self.note("some_classes", shown < classes, shown=shown, classes=classes)
 
     def finish(
-        self, name: str, sheet: Sheet, legend: LegendEntries, notes: list[str], **values: object
+        self,
+        name: str,
+        canvas: Canvas,
+        legend: LegendEntries,
+        notes: list[str],
+        subtitle: str | None = None,
+        **values: object,
     ) -> Drawing:
-        """Head the sheet and caption it. `values` fill the title and the first sentence."""
-        output = output_phrase(self.facts, self.language)
-        subtitle = "subtitle_response" if self.facts["scale"] == "response" else "subtitle"
-        figure = sheet.finish(
-            self(f"title.{name}", **values), self(subtitle, output=output), legend
-        )
+        """Head the canvas and caption it. `values` fill the title and the first sentence."""
+        title, output = self(f"title.{name}", **values), self.output_words
+        key = "subtitle_response" if self.facts["scale"] == "response" else "subtitle"
+        canvas.finish([title, subtitle or self(key, output=output)], legend)
         sentences = [
+            self("caption.title", title=title) if self.layout.paper else "",
             self(f"caption.{name}", output=output, **values),
             *notes,
-            self.note("weighted", self.facts["weighted"]),
+            self.note("weighted", self.facts["weighted"] and not subtitle),
         ]
-        return Drawing(name, figure, self("caption.space").join(filter(None, sentences)))
+        return Drawing(name, canvas, self("caption.space").join(filter(None, sentences)))

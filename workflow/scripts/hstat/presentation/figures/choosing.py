@@ -8,7 +8,7 @@ import pandas as pd
 from hstat.errors import HstatError, listed
 from hstat.statistics.cells import sides, with_row_counts
 
-_STATISTICS = ("strength", "H2", "H", "share")
+_ALWAYS = ("strength", "H2", "H", "share")
 
 Features = str | int | Sequence[str | int] | None
 
@@ -40,19 +40,26 @@ def first(table: pd.DataFrame, top: int) -> pd.DataFrame:
 
 def ranked(pairs: pd.DataFrame, statistic: str | None) -> tuple[pd.DataFrame, str]:
     """The pairs in the order of `statistic`, which by default is the one that ranked them."""
-    require(pairs, ["rank", "feature_1", "feature_2", "weak", *_STATISTICS], "hstat.pairwise")
+    require(pairs, ["rank", "feature_1", "feature_2", "weak", *_ALWAYS], "hstat.pairwise")
     require_once(pairs, ["feature_1", "feature_2"], "pair")
     pairs = pairs.sort_values("rank").astype({"feature_1": str, "feature_2": str})
+    held = [name for name in ("pure_strength", *_ALWAYS) if name in pairs]
     if statistic is None:
-        by_ratio = pairs["H2"].is_monotonic_decreasing
-        return pairs, "H2" if by_ratio and not _falls(pairs["strength"]) else "strength"
-    if statistic not in _STATISTICS:
-        raise HstatError(f"`statistic` is {statistic!r}. Choose from {listed(_STATISTICS)}.")
+        return pairs, _ranking_statistic(pairs, held)
+    if statistic not in held:
+        raise HstatError(f"`statistic` is {statistic!r}. Choose from {listed(held)}.")
     return pairs.sort_values(statistic, ascending=False, kind="stable"), statistic
 
 
-def _falls(values: pd.Series) -> bool:
-    return bool(np.all(np.diff(values) <= 1e-9 * values.max()))
+def _ranking_statistic(pairs: pd.DataFrame, held: list[str]) -> str:
+    """The first that falls down the table. Ranked by evidence, it falls within each tier."""
+    for name in held:
+        rises = np.diff(pairs[name]) > 1e-9 * pairs[name].max()
+        if name == "pure_strength" and "confirmed" in pairs:
+            rises &= np.diff(pairs["confirmed"].astype(int)) >= 0
+        if not rises.any():
+            return name
+    return held[0]
 
 
 def effect(
@@ -83,8 +90,9 @@ def effect(
         table = table[table["output"] == str(output)]
     places = [name for name in ("row", "point", "point_1", "point_2") if name in table]
     require_once(table, ["output", *places], "grid point")
-    if data is None:
-        return table
-    # An array's columns are named as the functions that made the table name them.
-    rows = data if isinstance(data, pd.DataFrame) else pd.DataFrame(data).add_prefix("x")
-    return with_row_counts(table, rows)
+    return table if data is None else with_row_counts(table, as_frame(data))
+
+
+def as_frame(data: pd.DataFrame | np.ndarray) -> pd.DataFrame:
+    """An array's columns are named as the functions that made the table name them."""
+    return data if isinstance(data, pd.DataFrame) else pd.DataFrame(data).add_prefix("x")

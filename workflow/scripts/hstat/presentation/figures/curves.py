@@ -12,9 +12,15 @@ from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.colors import Normalize, to_rgba_array
 from matplotlib.lines import Line2D
 
-from hstat.presentation.figures import numbers, panel, style, text
+from hstat.presentation.figures import panel, style, text, ticks
+from hstat.presentation.figures.feature_axis import (
+    FeatureAxis,
+    lay_along,
+    point_labels,
+    telling_points,
+)
 from hstat.presentation.figures.messages import say
-from hstat.presentation.figures.ruler import Ruler, lay_along, point_labels, telling_points
+from hstat.presentation.numbers import feature_values
 from hstat.statistics.cells import grid_points
 
 MOST_CURVES = len(style.DISTINCT)
@@ -40,15 +46,15 @@ def draw_curves(
     like: pd.DataFrame | None = None,
 ) -> panel.LegendEntries:
     """One curve an output, over a histogram if the table has `rows`. Returns the legend."""
-    ruler = lay_along(ax, "x", table, "", language, like)
+    along = lay_along(ax, "x", table, "", language, like)
     curves = [table[table["output"] == output] for output in outputs]
-    values = np.array([ruler.spread(curve, column) for curve in curves])
+    values = np.array([along.spread(curve, column) for curve in curves])
     if "rows" in table:
-        _draw_histogram(ax, ruler, ruler.spread(curves[0], "rows"))
+        _draw_histogram(ax, along, along.spread(curves[0], "rows"))
     if column == "ale":
         ax.axhline(0, color=style.GREY, linewidth=0.5, zorder=1)
-    _set_heights(ax, limits or numbers.span(values), above_histogram="rows" in table)
-    lines = _draw_lines(ax, ruler, values, style.DISTINCT)
+    set_heights(ax, limits or ticks.span(values), above_histogram="rows" in table)
+    lines = draw_lines(ax, along, values, style.DISTINCT)
     return list(zip(lines, outputs, strict=True))
 
 
@@ -63,40 +69,40 @@ def draw_ice(
     like: pd.DataFrame | None = None,
 ) -> None:
     """One thin curve a row, and their mean. `colour` has one value a row, in order of `row`."""
-    ruler = lay_along(ax, "x", table, "", language, like)
+    along = lay_along(ax, "x", table, "", language, like)
     wide = table.pivot(index="row", columns="point", values=column)
-    values = wide[ruler.points].to_numpy(dtype=float)
+    values = wide[along.points].to_numpy(dtype=float)
     colours = (
         to_rgba_array([style.BLUE])
         if colour is None
         else _colours(colour, ax if with_key else None, language)
     )
     alpha = float(np.clip(6 / np.sqrt(len(values)), 0.1, 0.8))
-    paths = np.stack(np.broadcast_arrays(ruler.positions, values), axis=-1)
-    joined = ruler.joined or len(ruler.points)
+    paths = np.stack(np.broadcast_arrays(along.positions, values), axis=-1)
+    joined = along.joined or len(along.points)
     thin: dict[str, Any] = {"colors": colours, "linewidths": 0.5, "alpha": alpha}
     ax.add_collection(LineCollection(list(paths[:, :joined]), **thin), autolim=False)
-    if joined < len(ruler.points):
-        reach = np.array([[-0.25, 0], [0.25, 0]]) * np.diff(ruler.edges)[-1]
+    if joined < len(along.points):
+        reach = np.array([[-0.25, 0], [0.25, 0]]) * np.diff(along.edges)[-1]
         ax.add_collection(LineCollection(list(paths[:, -1:] + reach), **thin), autolim=False)
     weights = table.groupby("row")["weight"].first() if "weight" in table else None
-    _set_heights(ax, numbers.span(values), above_histogram=False)
-    _draw_lines(ax, ruler, np.average(values, axis=0, weights=weights)[None], ["black"])
+    set_heights(ax, ticks.span(values), above_histogram=False)
+    draw_lines(ax, along, np.average(values, axis=0, weights=weights)[None], ["black"])
 
 
 def draw_slices(ax: Axes, surface: pd.DataFrame, language: str) -> None:
     """The PD of one feature of a pair, at a few values of the other."""
     points = {side: grid_points(surface, side) for side in ("_1", "_2")}
     # Curves run best along the feature with more numbers.
-    along, across = sorted(
+    main, across = sorted(
         points, key=lambda side: (-points[side]["value"].count(), -len(points[side]))
     )
-    ruler = lay_along(ax, "x", surface, along, language)
+    along = lay_along(ax, "x", surface, main, language)
     chosen, colours = _choose_slices(surface, points[across], across)
-    wide = surface.pivot(index=f"point{across}", columns=f"point{along}", values="pd")
-    values = wide.loc[chosen, ruler.points].to_numpy(dtype=float)
-    _set_heights(ax, numbers.span(values), above_histogram=False)
-    lines = _draw_lines(ax, ruler, values, colours)
+    wide = surface.pivot(index=f"point{across}", columns=f"point{main}", values="pd")
+    values = wide.loc[chosen, along.points].to_numpy(dtype=float)
+    set_heights(ax, ticks.span(values), above_histogram=False)
+    lines = draw_lines(ax, along, values, colours)
     labels = point_labels(points[across].loc[chosen], language)
     entries: panel.LegendEntries = list(zip(lines, labels, strict=True))
     panel.add_legend(ax, entries, surface[f"feature{across}"].iloc[0])
@@ -114,34 +120,42 @@ def _choose_slices(
     return [*spaced, *points.index.difference(known)], [*colours, style.GREY]
 
 
-def _draw_lines(ax: Axes, ruler: Ruler, curves: np.ndarray, colours: Sequence) -> list[Line2D]:
-    """Numbers are joined by a line. Levels and "missing" are points, set apart by curve."""
-    joined, widths = ruler.joined, np.diff(ruler.edges)
+def draw_lines(
+    ax: Axes, along: FeatureAxis, curves: np.ndarray, colours: Sequence, *, linked: bool = False
+) -> list[Line2D]:
+    """Numbers are joined by a line. Levels and "missing" are points, set apart by curve; or, if
+    `linked`, in line and with a thin link from level to level. NaN leaves a gap."""
+    joined, widths = along.joined, np.diff(along.edges)
     handles = []
     for number, (values, colour) in enumerate(zip(curves, colours, strict=False)):
         marker, dash = style.MARKERS[number], style.DASHES[number % len(style.DASHES)]
-        shift = (number - (len(curves) - 1) / 2) * min(0.15, 0.6 / len(curves))
+        shift = 0 if linked else (number - (len(curves) - 1) / 2) * min(0.15, 0.6 / len(curves))
+        look: dict[str, Any] = {"color": colour, "marker": marker, "linestyle": dash}
         if joined:
-            marks = marker if joined <= _MARKED_POINTS else ""
-            ax.plot(ruler.positions[:joined], values[:joined], marker=marks, ls=dash, c=colour)
+            gaps = np.pad(np.isnan(values[:joined]), 1, constant_values=True)
+            marked = (gaps[:-2] & gaps[2:]) | (joined <= _MARKED_POINTS)
+            ax.plot(along.positions[:joined], values[:joined], markevery=marked.tolist(), **look)
         if joined < len(values):
-            apart = (ruler.positions + shift * widths)[joined:]
-            ax.plot(apart, values[joined:], marker, color=colour)
-        handles.append(Line2D([], [], color=colour, marker=marker, linestyle=dash))
+            apart = (along.positions + shift * widths)[joined:]
+            link = {"linewidth": 0.6} if linked else {"linestyle": ""}
+            ax.plot(apart, values[joined:], **look | link)
+        if _MARKED_POINTS < joined == len(values):
+            look["marker"] = ""
+        handles.append(Line2D([], [], **look))
     return handles
 
 
-def _draw_histogram(ax: Axes, ruler: Ruler, rows: np.ndarray) -> None:
+def _draw_histogram(ax: Axes, along: FeatureAxis, rows: np.ndarray) -> None:
     """A bar at each point, as high as its count. On a grid of quantiles that makes a rug."""
     if not rows.any():
         return
     # A single row still shows.
     tops = _HISTOGRAM_HEIGHT * np.maximum(rows / rows.max(), 0.1 * (rows > 0))
-    length = ruler.edges[-1] - ruler.edges[0]
-    reach = np.clip(0.35 * np.diff(ruler.edges).min(), 0.008 * length, 0.08 * length)
+    length = along.edges[-1] - along.edges[0]
+    reach = np.clip(0.35 * np.diff(along.edges).min(), 0.008 * length, 0.08 * length)
     bars = [
         [(at - reach, 0), (at - reach, top), (at + reach, top), (at + reach, 0)]
-        for at, top in zip(ruler.positions, tops, strict=True)
+        for at, top in zip(along.positions, tops, strict=True)
     ]
     histogram = PolyCollection(
         bars,
@@ -153,11 +167,11 @@ def _draw_histogram(ax: Axes, ruler: Ruler, rows: np.ndarray) -> None:
     ax.add_collection(histogram, autolim=False)
 
 
-def _set_heights(ax: Axes, limits: tuple[float, float], *, above_histogram: bool) -> None:
+def set_heights(ax: Axes, limits: tuple[float, float], *, above_histogram: bool) -> None:
     low, high = limits
     below = 0.26 if above_histogram else 0.06
     ax.set_ylim(low - below * (high - low), high + 0.06 * (high - low))
-    numbers.number_ticks(ax.yaxis, steps=6)
+    ticks.number_ticks(ax.yaxis, steps=6)
 
 
 def _colours(column: pd.Series, ax: Axes | None, language: str) -> np.ndarray:
@@ -172,7 +186,11 @@ def _colours(column: pd.Series, ax: Axes | None, language: str) -> np.ndarray:
     shown = counts[counts > 0].nlargest(len(palette)).sort_index().index
     position = shown.get_indexer(column)
     labels = [
-        say(language, "missing") if pd.isna(level) else f"{level:g}" if is_number else str(level)
+        say(language, "missing")
+        if pd.isna(level)
+        else feature_values([level])[0]
+        if is_number
+        else str(level)
         for level in shown
     ]
     entries = list(zip(palette, labels, strict=False))

@@ -1,17 +1,45 @@
-"""A stage's figures on disk: their names, their list, and the removal of earlier ones."""
+"""A stage's figures: drawn on every core, written to disk, and listed."""
 
+import gc
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pandas as pd
 
 from hstat import storage
-from hstat.presentation.figures.captions import Drawing
-from hstat.presentation.figures.sheet import save
+from hstat.presentation.figures import style
+from hstat.presentation.figures.canvas import file_content
+from hstat.presentation.figures.captions import Drawing, Narrator
 
 _LONGEST_NAME = 24
+# A further process takes about as long to start as this many figures take to draw.
+_FIGURES_A_PROCESS = 6
+_MOST_REDRAWS = 3
+_COLUMNS = ["name", "file", "data", "skipped", "caption", "feature_1", "feature_2"]
+
+
+@dataclass(frozen=True)
+class Exhibit:
+    """A figure to draw. `draw` must survive pickling."""
+
+    draw: Callable[[Narrator], Drawing]
+    # The path without a suffix.
+    stem: Path
+    # The file that holds the figure's numbers, or a table to write beside it.
+    data: Path | pd.DataFrame
+    pair: tuple[str, str] = ("", "")
+
+
+@dataclass(frozen=True)
+class _Picture:
+    name: str
+    caption: str
+    by_suffix: dict[str, bytes]
 
 
 def file_stem(number: int, total: int, *names: str) -> str:
@@ -27,54 +55,85 @@ def file_stem(number: int, total: int, *names: str) -> str:
 
 
 class Gallery:
-    """Writes the figures of one stage, whose list goes to `figure_list`.
+    """Writes the figures of one stage, whose list goes to `figure_list`."""
 
-    A ledger notes each file before it is written. So the files of earlier settings, or of a run
-    that was killed, can be removed without touching anything that a user or another stage put
-    there. The list cannot serve for that: Snakemake deletes it before the stage starts.
-    """
-
-    def __init__(self, figure_list: Path, formats: Sequence[str]) -> None:
-        self._list = figure_list
-        self._folder = figure_list.parent
-        self._ledger = figure_list.with_name(f".{figure_list.stem}.ledger")
+    def __init__(self, figure_list: Path, tell: Narrator, formats: Sequence[str]) -> None:
+        self._list, self._tell = figure_list, tell
         # The report and the workbook need the PNG.
         self._formats = list(dict.fromkeys(["png", *formats]))
-        self._entries: list[tuple[str, str, str, bool, str]] = []
-        self._written: list[str] = []
+        self._entries: list[tuple[object, ...]] = []
 
-    def add(self, drawing: Drawing, stem: Path, data: Path | pd.DataFrame) -> None:
-        """`data` is the file that holds the figure's numbers, or a table to write beside it."""
-        if isinstance(data, pd.DataFrame):
-            table, data = data, self._claim(stem.with_name(f"{stem.name}.parquet"))
-            storage.write_table(table, data)
-        for suffix in self._formats:
-            path = self._claim(stem.with_name(f"{stem.name}.{suffix}"))
-            with storage.atomic(path) as partial:
-                save(drawing.figure, partial)
-            files = self._relative(path), self._relative(data)
-            self._entries.append((drawing.name, *files, False, drawing.caption))
+    def draw(self, exhibits: Iterable[Exhibit], about: int, threads: int) -> None:
+        """Draw `about` so many figures, each written when it is ready: there can be thousands.
+
+        Matplotlib holds Python's lock, so further cores take further processes. This one draws
+        too, whenever they are all busy, and it alone writes files.
+        """
+        helpers = min(threads - 1, about // _FIGURES_A_PROCESS)
+        waiting: list[tuple[Exhibit, Future[_Picture]]] = []
+        with ExitStack() as stack:
+            if helpers:
+                from joblib.externals.loky import ProcessPoolExecutor
+
+                pool = stack.enter_context(ProcessPoolExecutor(helpers))
+            for exhibit in exhibits:
+                task = exhibit.draw, self._tell, self._formats
+                if sum(not picture.done() for _, picture in waiting) < 2 * helpers:
+                    picture = pool.submit(_picture, *task)
+                else:
+                    picture = Future()
+                    picture.set_result(_picture(*task))
+                waiting.append((exhibit, picture))
+                while waiting and waiting[0][1].done():
+                    self._write(*waiting.pop(0))
+            for exhibit, picture in waiting:
+                self._write(exhibit, picture)
 
     def skip(self, name: str, reason: str) -> None:
-        self._entries.append((name, "", "", True, reason))
+        self._entries.append((name, "", "", True, reason, "", ""))
 
     def close(self) -> None:
-        """Remove the files of earlier runs, and write the list."""
-        noted = set(self._ledger.read_text(encoding="utf-8").split("\n"))
-        for name in noted.difference(self._written, [""]):
-            # A ledger comes along with copied results, so it is not trusted to point elsewhere.
-            path = self._folder / name
-            if path.resolve().is_relative_to((self._folder / "plots").resolve()):
-                path.unlink(missing_ok=True)
-        storage.write_text("".join(f"{name}\n" for name in self._written), self._ledger)
-        columns = ["name", "file", "data", "skipped", "caption"]
-        storage.write_table(pd.DataFrame(self._entries, columns=columns), self._list)
+        storage.write_table(pd.DataFrame(self._entries, columns=_COLUMNS), self._list)
 
-    def _claim(self, path: Path) -> Path:
-        self._written.append(self._relative(path))
-        with self._ledger.open("a", encoding="utf-8") as ledger:
-            ledger.write(f"{self._written[-1]}\n")
-        return path
+    def _write(self, exhibit: Exhibit, coming: Future[_Picture]) -> None:
+        picture, stem, data = coming.result(), exhibit.stem, exhibit.data
+        if isinstance(data, pd.DataFrame):
+            table, data = data, stem.with_name(f"{stem.name}.parquet")
+            storage.write_table(table, data)
+        for suffix, content in picture.by_suffix.items():
+            path = stem.with_name(f"{stem.name}.{suffix}")
+            with storage.atomic(path) as partial:
+                partial.write_bytes(content)
+            files = (each.relative_to(self._list.parent).as_posix() for each in (path, data))
+            self._entries.append((picture.name, *files, False, picture.caption, *exhibit.pair))
 
-    def _relative(self, path: Path) -> str:
-        return path.relative_to(self._folder).as_posix()
+
+def fitted(draw: Callable[[Narrator], Drawing], tell: Narrator) -> Drawing:
+    """For a paper, draw again until the figure has a journal's width: labels wrap to their room."""
+    drawing = draw(tell)
+    for _ in range(_MOST_REDRAWS):
+        if layout := drawing.canvas.better_layout():
+            drawing = draw(replace(tell, layout=layout))
+    return drawing
+
+
+def _picture(draw: Callable[[Narrator], Drawing], tell: Narrator, formats: list[str]) -> _Picture:
+    with _one_collection(), style.for_print():
+        drawing = fitted(draw, tell)
+        files = {suffix: file_content(drawing.canvas.figure, suffix) for suffix in formats}
+        picture = _Picture(drawing.name, drawing.caption, files)
+        del drawing
+    return picture
+
+
+@contextmanager
+def _one_collection() -> Iterator[None]:
+    """A figure is so many objects that Python would search all memory for garbage meanwhile."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.collect(0)
+        if was_enabled:
+            gc.enable()

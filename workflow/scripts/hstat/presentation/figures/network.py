@@ -6,16 +6,18 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.collections import LineCollection
-from matplotlib.colors import ListedColormap, Normalize
+from matplotlib.colors import ListedColormap, Normalize, to_rgba
+from matplotlib.lines import Line2D
 
-from hstat.presentation.figures import panel, style, text
+from hstat.presentation.figures import panel, style, text, verdicts
+from hstat.presentation.figures.heatmap import features_by_rank
 from hstat.presentation.figures.messages import say
-from hstat.presentation.figures.rankings import features_by_rank
 
 MOST_LINKS = 30
 _MOST_NODES = 24
 # The share of the width that the names on one side may take.
 _NAME_SHARE = 0.27
+_DASHES = (0, (2, 1))
 
 
 def links_of(pairs: pd.DataFrame, statistic: str, most: int = MOST_LINKS) -> pd.DataFrame:
@@ -26,7 +28,10 @@ def links_of(pairs: pd.DataFrame, statistic: str, most: int = MOST_LINKS) -> pd.
     return links if len(links) else pairs.head(1)
 
 
-def draw_network(ax: Axes, links: pd.DataFrame, statistic: str, language: str) -> None:
+def draw_network(
+    ax: Axes, links: pd.DataFrame, statistic: str, language: str
+) -> panel.LegendEntries:
+    """Of tested pairs, only the confirmed are solid and in colour. Returns the legend."""
     nodes = _ring_order(links)
     top = links[statistic].max() or 1.0
     # The palest blues would vanish on white paper.
@@ -45,12 +50,19 @@ def draw_network(ax: Axes, links: pd.DataFrame, statistic: str, language: str) -
     half_height = (height - tallest - 0.1) / 2 / max(ring[:, 1].max(), 0.5)
     places = ring * [min(width / 2 - margin, half_height), half_height]
 
-    drawn = links[links[statistic] > 0].sort_values(statistic)
+    drawn = verdicts.confirmed_first(links[links[statistic] > 0]).iloc[::-1]
     at = dict(zip(nodes, places, strict=True))
     values = drawn[statistic].to_numpy(dtype=float)
     arcs = [_arc(at[one], at[other]) for one, other in drawn[["feature_1", "feature_2"]].to_numpy()]
+    found = verdicts.of(drawn)
+    doubtful = np.isin(found, ["not_confirmed", "not_testable"])
     ax.add_collection(
-        LineCollection(arcs, colors=colours.to_rgba(values), linewidths=0.4 + 4.5 * values / top)
+        LineCollection(
+            arcs,
+            colors=np.where(doubtful[:, None], to_rgba(style.LIGHT_GREY), colours.to_rgba(values)),
+            linewidths=0.4 + 4.5 * values / top,
+            linestyles=[_DASHES if is_doubtful else "-" for is_doubtful in doubtful] or "-",
+        )
     )
     ax.plot(*places.T, "o", color=style.ORANGE, ms=6, mec=style.DARK, mew=0.5, zorder=3)
     for (x, y), label in zip(places, labels, strict=True):
@@ -61,6 +73,11 @@ def draw_network(ax: Axes, links: pd.DataFrame, statistic: str, language: str) -
         ax.text(0, height / 4, nothing, size=size, ha="center", **text.plain())
     ax.set(xlim=(-width / 2, width / 2), ylim=(-height / 2, height / 2))
     ax.set_axis_off()
+    entries = [
+        ("confirmed" in found, Line2D([], [], color=style.BLUE), "confirmed"),
+        (doubtful.any(), Line2D([], [], color=style.GREY, linestyle=_DASHES), "not_confirmed"),
+    ]
+    return [(line, say(language, f"verdict.{key}")) for shown, line, key in entries if shown]
 
 
 def _ring_order(links: pd.DataFrame) -> list[str]:

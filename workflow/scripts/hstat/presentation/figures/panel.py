@@ -9,7 +9,7 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colorbar import Colorbar
 from matplotlib.legend import Legend
 
-from hstat.presentation.figures import numbers, text
+from hstat.presentation.figures import text, ticks
 from hstat.presentation.figures.messages import require_language, say
 
 LegendEntries = list[tuple[Artist, str]]
@@ -31,7 +31,14 @@ def inches(ax: Axes) -> tuple[float, float]:
     return ax.bbox.width / dpi, ax.bbox.height / dpi
 
 
-def set_title(ax: Axes, title: str | None, table: pd.DataFrame, language: str) -> Axes:
+def set_title(ax: Axes, *parts: str) -> None:
+    """Each part starts a line. Empty ones are left out."""
+    size = text.font_size("axes.titlesize")
+    if lines := [text.fit(part, inches(ax)[0], size, lines=2) for part in parts if part]:
+        ax.set_title("\n".join(lines), **text.plain())
+
+
+def with_title(ax: Axes, title: str | None, table: pd.DataFrame, language: str) -> Axes:
     """Without a title of the caller's, name the output and the scale as the table does."""
     if title is None:
         facts = [
@@ -40,9 +47,7 @@ def set_title(ax: Axes, title: str | None, table: pd.DataFrame, language: str) -
             if column in table and table[column].nunique() == 1
         ]
         title = say(language, "separator").join(facts)
-    if title:
-        fitted = text.fit(title, inches(ax)[0], text.font_size("axes.titlesize"), lines=2)
-        ax.set_title(fitted, **text.plain())
+    set_title(ax, title)
     return ax
 
 
@@ -69,7 +74,7 @@ def add_colour_bar(ax: Axes, colours: ScalarMappable, label: str) -> Colorbar:
         share = height / inches(ax)[1]
         beside = ax.inset_axes((1 + 0.08 / width, (1 - share) / 2, 0.09 / width, share))
         bar = ax.figure.colorbar(colours, cax=beside)
-    numbers.number_ticks(bar.long_axis)
+    ticks.number_ticks(bar.long_axis)
     bar.outline.set_linewidth(0.4)
     bar.set_label(text.fit(label, height, text.font_size("axes.labelsize"), 3), **text.plain())
     return bar

@@ -10,9 +10,9 @@ DPI = 300
 
 # From Okabe and Ito's palette.
 BLUE = "#0072B2"
-LIGHT_BLUE = "#9CCDEB"
+GREEN = "#009E73"
 ORANGE = "#E69F00"
-DISTINCT = (BLUE, "#D55E00", "#009E73", "#CC79A7", ORANGE, "#56B4E9", "#000000")
+DISTINCT = (BLUE, "#D55E00", GREEN, "#CC79A7", ORANGE, "#56B4E9", "#000000")
 # Dashes and markers keep the curves apart in grey print too.
 DASHES: tuple[LineStyleType, ...] = ("-", "--", "-.", ":")
 MARKERS = "osD^vPX"

@@ -10,13 +10,14 @@ from matplotlib.patches import Patch, PathPatch
 from matplotlib.path import Path
 
 from hstat.errors import HstatError
-from hstat.presentation.figures import numbers, panel, style
+from hstat.presentation.figures import panel, style, ticks
+from hstat.presentation.figures.feature_axis import FeatureAxis, lay_along
 from hstat.presentation.figures.messages import say
-from hstat.presentation.figures.ruler import Ruler, lay_along
 from hstat.statistics.cells import grid_points
 
 # More hatched cells than this become an image inside a PDF or an SVG, which stays small that way.
 _MOST_VECTOR_CELLS = 5000
+_FEW_LEVELS = 6
 _NO_DATA: dict[str, Any] = {"fill": False, "hatch": "//////", "linewidth": 0}
 _HATCH_ON_LIGHT = "#555555"
 _LUMINANCE = [0.3, 0.59, 0.11, 0]
@@ -41,8 +42,17 @@ def with_interaction(surface: pd.DataFrame, curves: pd.DataFrame) -> pd.DataFram
     rows = surface.get("rows", pd.Series(0, surface.index)).to_numpy()
     for at in surface.groupby("output", observed=True).indices.values():
         rest[at] -= np.average(rest[at], weights=rows[at] if rows[at].any() else None)
-    rest[np.abs(rest) < numbers.ROUNDING * surface["pd"].abs().max()] = 0
+    rest[np.abs(rest) < ticks.ROUNDING * surface["pd"].abs().max()] = 0
     return surface.assign(interaction=rest)
+
+
+def upright(surface: pd.DataFrame) -> pd.DataFrame:
+    """With many levels up the side, where their names read level and leave the page narrow."""
+    across, up = (surface[f"level{side}"].nunique() for side in ("_1", "_2"))
+    if across <= max(up, _FEW_LEVELS):
+        return surface
+    names = ("feature", "point", "value", "level")
+    return surface.rename(columns={f"{n}_{a}": f"{n}_{3 - a}" for n in names for a in (1, 2)})
 
 
 def draw_surface(
@@ -59,15 +69,15 @@ def draw_surface(
     # ALE is made from the rows in a cell. Its filled-in values add up, and would take the scale.
     shown = np.ma.masked_array(values, empty & (column == "ale"))
     if column == "pd":
-        colours, norm = style.LEVEL, Normalize(*numbers.span(values))
+        colours, norm = style.LEVEL, Normalize(*ticks.span(values))
     else:
         reach = np.abs(shown.filled(0)).max() or 1.0
         colours, norm = style.SIGNED, Normalize(-reach, reach)
     # As shapes, the cells would show seams in a PDF.
     mesh = ax.pcolormesh(x.edges, y.edges, shown, cmap=colours, norm=norm, rasterized=True)
-    for ruler, draw_line in ((x, ax.axvline), (y, ax.axhline)):
-        if 0 < ruler.joined < len(ruler.points):
-            draw_line(ruler.edges[ruler.joined], color="white", linewidth=2)
+    for along, draw_line in ((x, ax.axvline), (y, ax.axhline)):
+        if 0 < along.joined < len(along.points):
+            draw_line(along.edges[along.joined], color="white", linewidth=2)
     ax.grid(False)
     ax.spines[:].set_visible(True)
     label = say(language, "effect_ale_2d" if column == "ale" else f"effect_{column}")
@@ -80,12 +90,12 @@ def draw_surface(
     return [(Patch(hatchcolor=_HATCH_ON_LIGHT, **_NO_DATA), say(language, "no_data"))]
 
 
-def _matrix(table: pd.DataFrame, column: str, x: Ruler, y: Ruler) -> np.ndarray:
+def _matrix(table: pd.DataFrame, column: str, x: FeatureAxis, y: FeatureAxis) -> np.ndarray:
     wide = table.pivot(index="point_2", columns="point_1", values=column)
     return wide.loc[y.points, x.points].to_numpy(dtype=float)
 
 
-def _hatch(ax: Axes, x: Ruler, y: Ruler, empty: np.ndarray, colour: str) -> None:
+def _hatch(ax: Axes, x: FeatureAxis, y: FeatureAxis, empty: np.ndarray, colour: str) -> None:
     """One path for all the cells: a hatch costs far more to start than to extend."""
     row, column = np.nonzero(empty)
     if not len(row):

@@ -2,20 +2,11 @@
 
 import pandas as pd
 
-from hstat.models.encoding import one_hot
 from hstat.presentation.figures.surfaces import with_interaction
 from hstat.presentation.results import Results
 from hstat.statistics.cells import with_row_counts
 
 PAIR = ["feature_1", "feature_2"]
-
-
-def analysed(results: Results, features: list[str]) -> pd.DataFrame:
-    """The features' values in every row. Without `group_dummies`, a feature can be a dummy."""
-    prepared = results.dataset_facts["features"]
-    if set(features) <= set(prepared):
-        return results.processed(features)
-    return one_hot(results.processed(prepared))[features]
 
 
 def curve(results: Results, feature: str, X: pd.DataFrame) -> pd.DataFrame:

@@ -4,19 +4,16 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import replace
 from functools import cache
 from itertools import takewhile
-from pathlib import Path
 from typing import Any
 
 import matplotlib as mpl
 from matplotlib import font_manager
-from matplotlib.ft2font import FT2Font, LoadFlags
-from noto_cjk_sans_jp_regular import FONT_PATH
+from matplotlib.ft2font import LoadFlags
 
-# A name of our own, so that a system font called "Noto Sans CJK JP" never stands in for it.
-_CHINESE_FAMILY = "hstat Noto Sans CJK"
+from hstat.presentation.figures import fonts
+
 _POINTS_PER_INCH = 72
 # Joiners are invisible, but some scripts need them.
 _JOINERS = "\u200c\u200d"
@@ -27,31 +24,14 @@ _UNBROKEN = re.compile(
 )
 
 
-@cache
-def _chinese_family() -> str:
-    entry = font_manager.ttfFontProperty(FT2Font(str(FONT_PATH)))
-    font_manager.fontManager.ttflist.append(replace(entry, name=_CHINESE_FAMILY))
-    return _CHINESE_FAMILY
-
-
-@cache
-def _latin_font() -> FT2Font:
-    return FT2Font(str(Path(mpl.get_data_path(), "fonts", "ttf", "DejaVuSans.ttf")))
-
-
 def plain() -> dict[str, Any]:
     """The properties of a Text that shows its characters as they are, Chinese ones too."""
     return {
-        "fontfamily": [*mpl.rcParams["font.family"], _chinese_family()],
+        "fontfamily": [*mpl.rcParams["font.family"], fonts.chinese_family()],
         "parse_math": False,
         "usetex": False,
-        # Without it, the font draws the Japanese forms of shared characters.
-        "language": "zh-Hans",
+        "language": fonts.LANGUAGE,
     }
-
-
-def needs_chinese_font(text: str) -> bool:
-    return any(not _latin_font().get_char_index(ord(char)) for char in text if char != "\n")
 
 
 def font_size(setting: str) -> float:
@@ -73,7 +53,7 @@ def width(text: str, size: float) -> float:
 @cache
 def _advance(char: str) -> float:
     """A character's width in ems."""
-    font = _latin_font()
+    font = fonts.latin_font()
     if not font.get_char_index(ord(char)):
         return 1.0
     return font.load_char(ord(char), LoadFlags.NO_SCALE).horiAdvance / font.units_per_EM

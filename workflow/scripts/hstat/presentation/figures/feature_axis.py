@@ -6,16 +6,19 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from hstat.presentation.figures import numbers, panel, text
+from hstat.presentation.figures import panel, style, text, ticks
 from hstat.presentation.figures.messages import say
+from hstat.presentation.numbers import feature_values
 from hstat.statistics.cells import cell_edges, grid_points
 
 _LEVEL_LABEL_EMS = 11
+# In inches: what a level's name needs, and how far a panel grows to name them all.
+_LEVEL_ROOM, _LONGEST_AXIS = 0.105, 3.3
 _EFFECTS = ("interaction", "pd", "ale", "ice")
 
 
 @dataclass(frozen=True)
-class Ruler:
+class FeatureAxis:
     """The grid points that an axis shows, in order, and the cells around them."""
 
     points: np.ndarray
@@ -36,34 +39,35 @@ def lay_along(
     side: str,
     language: str,
     like: pd.DataFrame | None = None,
-) -> Ruler:
+) -> FeatureAxis:
     """Set the limits, ticks and label of the x or the y axis for one feature of the table.
 
     If not all levels fit, the table `like` can decide which stay, so that panels agree.
     """
     points = grid_points(table, side)
     if points["level"].notna().any():
-        ruler = _lay_levels(ax, direction, points, table if like is None else like, side, language)
+        along = _lay_levels(ax, direction, points, table if like is None else like, side, language)
     else:
-        ruler = _lay_numbers(ax, direction, points, language)
-    (ax.set_ylim if direction == "y" else ax.set_xlim)(ruler.edges[0], ruler.edges[-1])
+        along = _lay_numbers(ax, direction, points, language)
+    (ax.set_ylim if direction == "y" else ax.set_xlim)(along.edges[0], along.edges[-1])
     note = ""
-    if len(ruler.points) < len(points):
-        note = say(language, "some_levels", shown=len(ruler.points), total=len(points))
+    if len(along.points) < len(points):
+        note = say(language, "some_levels", shown=len(along.points), total=len(points))
     panel.set_label(ax, direction, table[f"feature{side}"].iloc[0], note)
-    return ruler
+    return along
+
+
+def room_for_levels(table: pd.DataFrame, side: str = "") -> float:
+    """In inches, how long an axis must be to name all of a category's levels."""
+    levels = table[f"point{side}"].nunique() if table[f"level{side}"].notna().any() else 0
+    return min(_LEVEL_ROOM * levels, _LONGEST_AXIS)
 
 
 def point_labels(points: pd.DataFrame, language: str) -> pd.Series:
     """A name for each grid point."""
     labels = points["level"].astype(object).fillna(say(language, "missing"))
     values = points["value"].dropna()
-    for digits in range(3, 17):
-        rounded = numbers.amounts(values.to_numpy(dtype=float), digits)
-        if len(set(rounded)) == len(rounded):
-            break
-    whole = len(values) and (values % 1 == 0).all() and values.abs().max() < 1e6
-    labels[values.index] = numbers.tick_labels(values) if whole else rounded
+    labels[values.index] = [label.replace("-", "−") for label in feature_values(values)]
     return labels
 
 
@@ -83,11 +87,13 @@ def telling_points(points: pd.DataFrame, table: pd.DataFrame, side: str, most: i
 
 def _lay_levels(
     ax: Axes, direction: str, points: pd.DataFrame, like: pd.DataFrame, side: str, language: str
-) -> Ruler:
+) -> FeatureAxis:
     length = panel.inches(ax)[direction == "y"]
     size = text.font_size(f"{direction}tick.labelsize")
     most = max(int(length / text.line_height(0.8 * size)), 2)
-    points = points.loc[telling_points(points, like, side, most)]
+    shown = telling_points(points, like, side, most)
+    gaps = np.flatnonzero(np.diff(points.index.get_indexer(shown)) > 1) + 0.5
+    points = points.loc[shown]
     slot = length / len(points)
     size = min(size, slot / text.line_height(1))
     names = point_labels(points, language)
@@ -105,10 +111,18 @@ def _lay_levels(
     turn = 90 if direction == "x" and not upright else 0
     axis = ax.yaxis if direction == "y" else ax.xaxis
     axis.set_ticks(positions, labels, fontsize=size, rotation=turn, **text.plain())
-    return Ruler(points.index.to_numpy(), positions, np.arange(len(points) + 1) - 0.5, joined=0)
+    if len(gaps):
+        # Levels can have an order, such as hours, and must not look evenly spaced if some are out.
+        axis.set_ticks(gaps, minor=True)
+        axis.set_tick_params(
+            which="minor", direction="inout", length=6, width=1, color=style.ORANGE
+        )
+    return FeatureAxis(
+        points.index.to_numpy(), positions, np.arange(len(points) + 1) - 0.5, joined=0
+    )
 
 
-def _lay_numbers(ax: Axes, direction: str, points: pd.DataFrame, language: str) -> Ruler:
+def _lay_numbers(ax: Axes, direction: str, points: pd.DataFrame, language: str) -> FeatureAxis:
     length = panel.inches(ax)[direction == "y"]
     size = text.font_size(f"{direction}tick.labelsize")
     known = points["value"].dropna()
@@ -122,21 +136,19 @@ def _lay_numbers(ax: Axes, direction: str, points: pd.DataFrame, language: str) 
         room = min(needed, length / 2)
     per_unit = (length - room) / (edges[-1] - edges[0])
 
-    ticks = values
-    if len(values) > 5 or not numbers.have_room(values, per_unit, size, direction):
+    marks = values
+    if len(values) > 5 or not ticks.have_room(values, per_unit, size, direction):
         whole = bool(np.all(values % 1 == 0))
-        ticks = numbers.spaced_ticks(
-            edges[0], edges[-1], length - room, size, direction, whole=whole
-        )
-    labels = numbers.tick_labels(ticks)
+        marks = ticks.spaced_ticks(edges[0], edges[-1], length - room, size, direction, whole=whole)
+    labels = ticks.tick_labels(marks)
     positions = values
     if len(missing):
         clear = sum(
-            (edges[-1] - tick) * per_unit > text.width(label, size) / 2
-            for tick, label in zip(ticks, labels, strict=True)
+            (edges[-1] - mark) * per_unit > text.width(label, size) / 2
+            for mark, label in zip(marks, labels, strict=True)
         )
         positions = np.append(values, edges[-1] + room / per_unit / 2)
         edges = np.append(edges, edges[-1] + room / per_unit)
-        ticks, labels = np.append(ticks[:clear], positions[-1]), [*labels[:clear], name]
-    (ax.yaxis if direction == "y" else ax.xaxis).set_ticks(ticks, labels, **text.plain())
-    return Ruler(np.concatenate([known.index, missing]), positions, edges, joined=len(values))
+        marks, labels = np.append(marks[:clear], positions[-1]), [*labels[:clear], name]
+    (ax.yaxis if direction == "y" else ax.xaxis).set_ticks(marks, labels, **text.plain())
+    return FeatureAxis(np.concatenate([known.index, missing]), positions, edges, joined=len(values))

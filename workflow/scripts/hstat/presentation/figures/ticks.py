@@ -1,12 +1,14 @@
-"""Numbers in figures, in any unit. Each label is complete: no axis carries an offset."""
+"""Numbers along axes, in any unit. Each label is complete: no axis carries an offset."""
 
 from collections.abc import Sequence
+from decimal import Decimal
 
 import numpy as np
 from matplotlib.axis import Axis
 from matplotlib.ticker import Formatter, MaxNLocator
 
 from hstat.presentation.figures import text
+from hstat.presentation.numbers import number, times_ten
 
 # Differences below this share of the values' size are rounding, and must not fill a panel.
 ROUNDING = 1e-12
@@ -21,37 +23,29 @@ def tick_labels(ticks: Sequence[float] | np.ndarray) -> list[str]:
     gaps = np.diff(np.unique(values))
     tolerance = gaps.min() / 200 if len(gaps) else ROUNDING * largest
     values = np.where(np.abs(values) < ROUNDING * largest, 0.0, values)
-    kind = "f" if 1e-3 <= largest < 1e6 else "e"
+    kind = "f" if 1e-4 <= largest < 1e9 else "e"
     for digits in range(17):
         labels = [f"{value:.{digits}{kind}}" for value in values]
         if np.all(np.abs(np.array(labels, dtype=float) - values) <= tolerance):
             break
-    return [_tidy(label) for label in labels]
+    return [_tidy(label, grouped=largest >= 1e4) for label in labels]
 
 
-def amounts(values: Sequence[float] | np.ndarray, digits: int = 3) -> list[str]:
-    """Label values alike, with as many decimals as give the largest `digits` digits."""
-    largest = np.abs(values).max(initial=0)
-    if not 1e-3 <= largest < 1e6:
-        return [_tidy(f"{value:.{digits - 1}e}") for value in values]
-    decimals = max(digits - 1 - int(np.floor(np.log10(largest))), 0)
-    # Only a true zero is "0": a small amount keeps its decimals.
-    return [f"{value:z.{decimals}f}".replace("-", "−") if value else "0" for value in values]
+def amount(value: float, digits: int = 3) -> str:
+    """A number as every output prints it, with the minus sign of the ticks."""
+    return number(value, digits).replace("-", "−")
 
 
-def significant(values: Sequence[float] | np.ndarray, digits: int = 3) -> list[str]:
-    """Label each value with `digits` digits of its own, however large the others are."""
-    return [
-        amounts([float(f"{value:.{digits}g}") if abs(value) < 100 else value], digits)[0]
-        for value in values
-    ]
-
-
-def _tidy(label: str) -> str:
+def _tidy(label: str, *, grouped: bool) -> str:
+    """Thousands are grouped from 10,000 on, so that years stay as they are."""
     if float(label) == 0:
         return "0"
-    mantissa, _, exponent = label.partition("e")
-    return (f"{mantissa}e{int(exponent)}" if exponent else mantissa).replace("-", "−")
+    mantissa, _, power = label.partition("e")
+    if power:
+        label = times_ten(mantissa, int(power))
+    elif grouped:
+        label = f"{Decimal(label):,}"
+    return label.replace("-", "−")
 
 
 class _WholeLabels(Formatter):

@@ -1,0 +1,226 @@
+"""The figures of a run's curves and surfaces."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+
+from hstat.presentation.figures import curves, panel, style, surfaces, ticks, verdicts
+from hstat.presentation.figures.canvas import GAP, Canvas
+from hstat.presentation.figures.captions import Drawing, Narrator
+from hstat.presentation.figures.feature_axis import room_for_levels
+from hstat.presentation.figures.interaction_plot import draw_interaction_plot
+from hstat.statistics.cells import grid_points, sides
+
+# Each panel's width and height, in inches.
+_SMALL = (1.5, 1.2)
+_LARGE = (2.2, 1.75)
+_SINGLE = (2.5, 2.0)
+
+
+def interaction_plot(table: pd.DataFrame, pair: pd.Series, said: str, tell: Narrator) -> Drawing:
+    """`table` is the pair's `band_table`, and `said` its sentence."""
+    tell = tell.for_output(table["output"].iloc[0])
+    canvas = Canvas(tell.layout)
+    ax = canvas.add_panel(0, 0, *_SINGLE, least=room_for_levels(table))
+    draw_interaction_plot(ax, tell.named(table, on_axis=True), tell.language)
+    output = tell.output_words
+    panel.set_label(ax, "y", output[0].upper() + output[1:])
+    if tell.layout.paper:
+        panel.set_title(ax, verdicts.label(pair, tell.language))
+    notes = [
+        verdicts.sentence(pair, tell.language),
+        said,
+        tell.note("rings", table["quoted"].any()),
+        tell.background_note(),
+        tell.note("weighted", tell.facts["weighted"]),
+    ]
+    names = {role: tell.labels(table[role].iloc[0]) for role in ("feature", "partner")}
+    subtitle = verdicts.label(pair, tell.language) or tell("note.not_tested")
+    values = _pair_names(pair, tell) | names
+    return tell.finish("interaction_plot", canvas, [], notes, subtitle, **values)
+
+
+def partial_dependence(table: pd.DataFrame, tell: Narrator) -> Drawing:
+    """One panel a feature. A category of many levels takes the room of two."""
+    features = table["feature"].nunique()
+    columns = {4: 2, 5: 3, 6: 3, 9: 3}.get(features, 4)
+    width, height = _LARGE if min(features, columns) <= 2 else _SMALL
+    outputs = curves.liveliest_outputs(table, "pd")
+    limits = ticks.span(table["pd"][table["output"].isin(outputs)].to_numpy())
+    canvas = Canvas(tell.layout)
+    row = column = 0
+    for _, curve in tell.named(table, on_axis=True).groupby("feature", sort=False, observed=True):
+        least = room_for_levels(curve)
+        span = 1 + (least > width)
+        if column + span > columns:
+            row, column = row + 1, 0
+        ax = canvas.add_panel(row, column, span * (width + GAP) - GAP, height, span, least)
+        legend = curves.draw_curves(ax, curve, "pd", outputs, tell.language, limits)
+        if column:
+            ax.tick_params(labelleft=False)
+        else:
+            panel.set_label(ax, "y", tell("effect_pd"))
+        column += span
+    notes = [tell.background_note(), tell.classes_note(len(outputs)), tell.note("histogram")]
+    which = tell.selection("important", features, tell.facts["features"])
+    return tell.finish(
+        "partial_dependence", canvas, _curve_legend(legend, tell), notes, which=which
+    )
+
+
+def top_surfaces(
+    pairs: pd.DataFrame, tables: list[pd.DataFrame], total: int, tell: Narrator
+) -> Drawing:
+    """One row a pair. Each table holds one output's surface, with its interaction part."""
+    classes = [table["output"].iloc[0] for table in tables]
+    symbol = tell(f"symbol_{tell.statistic}")
+    canvas = Canvas(tell.layout)
+    legend: panel.LegendEntries = []
+    for row, (_, pair) in enumerate(pairs.iterrows()):
+        table = surfaces.upright(tell.named(tables[row], on_axis=True))
+        value = ticks.amount(pair[tell.statistic])
+        titles = {
+            "pd": tell("pair_panel", rank=pair["rank"], symbol=symbol, value=value),
+            "interaction": verdicts.label(pair, tell.language),
+        }
+        for column, (effect, title) in enumerate(titles.items()):
+            ax = _add_surface_panel(canvas, row, column, table)
+            legend = surfaces.draw_surface(ax, table, effect, tell.language) or legend
+            one_class = tell("class", name=classes[row]) if tell.per_class and not column else ""
+            panel.set_title(ax, title, one_class)
+        ax.set_ylabel("")
+    notes = [
+        tell.note("verdict_above" if any(verdicts.of(pairs)) else "not_tested"),
+        tell.background_note(),
+        tell.note("strongest_class", tell.per_class, names=tell("comma").join(classes)),
+        tell.note("no_data", legend),
+    ]
+    which, count = tell.selection("leading", len(pairs), total), 2 * len(pairs)
+    places = tell.places(left=range(0, count, 2), right=range(1, count, 2))
+    return tell.finish("top_surfaces", canvas, legend, notes, which=which, **places)
+
+
+def feature_effects(
+    pd1d: pd.DataFrame,
+    ale: pd.DataFrame,
+    ice: pd.DataFrame,
+    partner: pd.Series | None,
+    pair: pd.Series,
+    ale_rows: int,
+    tell: Narrator,
+) -> Drawing:
+    """PD beside ALE, above one row of ICE for each output that `ice` holds.
+
+    `partner` has a value for each ICE curve, and `pair` is the feature's pair with it.
+    """
+    feature, outputs = tell.labels(pd1d["feature"].iloc[0]), curves.liveliest_outputs(pd1d, "pd")
+    pd1d, ale, ice = (tell.named(table, on_axis=True) for table in (pd1d, ale, ice))
+    canvas = Canvas(tell.layout)
+    effects = {"pd": pd1d, "ale": _cropped(pd1d, ale)}
+    spans = np.array(
+        [
+            ticks.span(table[effect][table["output"].isin(outputs)].to_numpy())
+            for effect, table in effects.items()
+        ]
+    )
+    # The same height means the same change in both panels.
+    limits = spans.mean(axis=1, keepdims=True) + np.diff(spans).max() * np.array([-0.5, 0.5])
+    for column, (effect, table) in enumerate(effects.items()):
+        ax = _add_curve_panel(canvas, 0, column, pd1d, tell(f"effect_{effect}"))
+        legend = curves.draw_curves(
+            ax, table, effect, outputs, tell.language, tuple(limits[column]), like=pd1d
+        )
+    notes = []
+    if partner is not None:
+        notes.append(tell.note("ice_colour", partner=tell.labels(partner.name)))
+        notes.append(verdicts.sentence(pair, tell.language))
+        partner = partner.rename(tell.name(partner.name, on_axis=True))
+    classes = list(ice["output"].unique())
+    for row, output in enumerate(classes, 1):
+        table = ice[ice["output"] == output]
+        for column, effect in enumerate(("ice", "ice_centred")):
+            ax = _add_curve_panel(canvas, row, column, pd1d, tell(f"effect_{effect}"))
+            curves.draw_ice(
+                ax, table, effect, partner, tell.language, with_key=column == 1, like=pd1d
+            )
+            panel.set_title(ax, tell("class", name=output) if tell.per_class else "")
+    notes += [
+        tell.classes_note(len(outputs)),
+        tell.note("ice_classes", tell.per_class, names=tell("comma").join(classes)),
+        tell.background_note(),
+        tell.note("ale", rows=ale_rows),
+        tell.note("histogram"),
+    ]
+    legend = [*_curve_legend(legend, tell), (Line2D([], [], color="black"), tell("ice_mean"))]
+    values = {"feature": feature, "ice_rows": ice["row"].nunique()}
+    places = tell.places(top=range(2), below=range(2, 2 + 2 * len(classes)))
+    return tell.finish("feature_effects", canvas, legend, notes, **values, **places)
+
+
+def pair_effects(
+    surface: pd.DataFrame,
+    ale: pd.DataFrame,
+    bands: pd.DataFrame,
+    pair: pd.Series,
+    ale_rows: int,
+    tell: Narrator,
+) -> Drawing:
+    """Four views of one output's surface."""
+    tell = tell.for_output(surface["output"].iloc[0])
+    surface, ale = (surfaces.upright(tell.named(table, on_axis=True)) for table in (surface, ale))
+    canvas = Canvas(tell.layout)
+    legend: panel.LegendEntries = []
+    for place, effect, table in (
+        ((0, 0), "pd", surface),
+        ((0, 1), "interaction", surface),
+        ((1, 1), "ale", _cropped(surface, ale)),
+    ):
+        ax = _add_surface_panel(canvas, *place, surface)
+        legend = surfaces.draw_surface(ax, table, effect, tell.language, surface) or legend
+        panel.set_title(ax, verdicts.label(pair, tell.language) if effect == "interaction" else "")
+    ax = _add_curve_panel(canvas, 1, 0, bands, tell("effect_pd"))
+    draw_interaction_plot(ax, tell.named(bands, on_axis=True), tell.language)
+    notes = [
+        verdicts.sentence(pair, tell.language),
+        tell.background_note(),
+        tell.note("ale", rows=ale_rows),
+        tell.note("no_data", legend),
+    ]
+    places = tell.places(top_left=0, top_right=1, bottom_left=2, bottom_right=3)
+    values = _pair_names(pair, tell) | places
+    return tell.finish("pair_effects", canvas, legend, notes, rank=pair["rank"], **values)
+
+
+def _pair_names(pair: pd.Series, tell: Narrator) -> dict[str, str]:
+    return {side: tell.labels(pair[side]) for side in ("feature_1", "feature_2")}
+
+
+def _add_surface_panel(canvas: Canvas, row: int, column: int, table: pd.DataFrame) -> Axes:
+    height = max(_LARGE[1], room_for_levels(table, "_2"))
+    return canvas.add_panel(row, column, _LARGE[0], height, least=room_for_levels(table, "_1"))
+
+
+def _add_curve_panel(canvas: Canvas, row: int, column: int, table: pd.DataFrame, y: str) -> Axes:
+    ax = canvas.add_panel(row, column, *_LARGE, least=room_for_levels(table))
+    panel.set_label(ax, "y", y)
+    return ax
+
+
+def _curve_legend(classes: panel.LegendEntries, tell: Narrator) -> panel.LegendEntries:
+    histogram = (Patch(color=style.LIGHT_GREY, linewidth=0), tell("histogram"))
+    return [*classes, histogram] if tell.per_class else [histogram]
+
+
+def _cropped(grid: pd.DataFrame, ale: pd.DataFrame) -> pd.DataFrame:
+    """ALE over about the range of the PD's grid. It reaches the data's extremes, and one outlier
+    would squeeze the rest of it into a corner."""
+    for side in sides(grid):
+        ends = grid[f"value{side}"].agg(["min", "max"]).to_numpy(dtype=float)
+        edges = grid_points(ale, side)["value"].dropna().to_numpy(dtype=float)
+        if len(edges) > 2:
+            low, high = edges[np.abs(edges - ends[:, None]).argmin(axis=1)]
+            values = ale[f"value{side}"]
+            ale = ale[values.between(low, high) | values.isna() | (low == high)]
+    return ale
