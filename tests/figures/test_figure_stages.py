@@ -83,6 +83,45 @@ def test_the_main_figures_are_legible_at_300_dpi_and_have_their_numbers(tested):
         assert "predicted y" in listed.loc[name, "caption"]
 
 
+def test_the_confirmed_pair_leads_with_its_verdict_and_its_sentence(tested):
+    files, listed, words, _ = tested
+    first = listed.iloc[0]
+    assert first.name == "interaction_plot"
+    assert first["file"] == "plots/interactions/01_a_kind.png"
+    assert (first["feature_1"], first["feature_2"]) == ("a", "kind")
+    assert "Confirmed (adj. p < 0.001)" in words["interaction_plot"]
+    assert "confirms 1 of the 3 pairs" in listed.loc["top_pairs", "caption"]
+    # The sentence's numbers are the differences between the ringed points.
+    table = pd.read_parquet(files.folder / first["data"])
+    start, end = table[table["quoted"] & (table["band_label"] == "u")]["pd"]
+    assert f"a rise of {end - start:#.3g} in the predicted y where kind is “u”" in first["caption"]
+    assert pd.read_parquet(files.pairs)["kind"][0] == "dampens"
+
+
+def test_without_a_confirmed_pair_no_figure_presents_one_as_a_finding(tmp_path):
+    frame = plain_table().assign(y=np.random.default_rng(1).normal(size=200))
+    listed, words, _ = draw(plots, finished_run(tmp_path, frame, "y"), top_k_pairs=1)
+    assert not [word for texts in words.values() for word in texts if word.startswith("Confirmed")]
+    assert "does not confirm" in listed.loc["interaction_plot", "caption"]
+    assert any(word.startswith("Not confirmed") for word in words["interaction_plot"])
+    for name in ("top_pairs", "interaction_heatmap", "feature_comparison"):
+        assert "confirms no pair" in listed.loc[name, "caption"]
+
+
+def test_groups_level_order_and_a_logged_target_show_in_the_figures(tmp_path):
+    frame = plain_table().assign(c=np.arange(200) % 7 * 1.5, y=lambda X: np.exp(X["y"] / 3))
+    keys = {"feature_groups": {"place": ["b", "c"]}, "level_order": {"kind": ["v", "u"]}}
+    files = finished_run(tmp_path, frame, "y", target_transform="log", **keys)
+    listed, words, found = draw(plots, files, top_k_pairs=1)
+    assert "in the predicted ln(y) where kind is “v”" in listed.iloc[0]["caption"]
+    assert "Observed ln(y)" in words["predicted_observed"]
+    assert "place" in words["importance"]
+    assert [word for word in words["partial_dependence"] if word in "uv"] == ["v", "u"]
+    listed, _, more = draw(figures, files, top_k_pairs=2)
+    assert any("place" in file for file in listed.loc["pair_effects", "file"])
+    assert not found + more
+
+
 def test_the_bars_show_the_null_band_and_the_caption_says_so(tested):
     _, listed, words, _ = tested
     assert "No interaction: median to 95th percentile" in words["top_pairs"]

@@ -1,3 +1,5 @@
+from functools import cache
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,6 +10,8 @@ import hstat
 from hstat.presentation.labels import Labels
 from hstat.presentation.leading import EffectWords, leading_pairs
 from hstat.statistics.kinds import pair_effects, pair_kinds
+
+pytestmark = pytest.mark.filterwarnings("ignore:hstat goes by prediction")
 
 RANDOM = np.random.default_rng(0)
 X = pd.DataFrame(RANDOM.random((600, 2)), columns=["x", "z"]).assign(
@@ -136,17 +140,20 @@ def test_of_several_outputs_the_one_that_interacts_is_described():
     assert (effect.output, effect.contrast.kind) == ("1", "dampens")
 
 
-SURFACE = surface_of(lambda X: X.x, ("x", "z"))
+@cache
+def plain_surface():
+    return surface_of(lambda X: X.x, ("x", "z"))
 
 
 @settings(max_examples=40, derandomize=True, deadline=None)
 @given(st.integers(0, 10**6), st.sampled_from([1e-9, 1, -1e9]))
 def test_the_word_agrees_with_the_numbers_in_any_unit(seed, unit):
     a = np.random.default_rng(seed).normal(size=6)
-    x, z = SURFACE["value_1"], SURFACE["value_2"]
+    surface = plain_surface()
+    x, z = surface["value_1"], surface["value_2"]
     values = a[0] * x + a[1] * z + a[2] * x * z + a[3] * np.sin(3 * a[4] * x) * (z - a[5]) ** 2
     plain, scaled = (
-        pair_effects(SURFACE.assign(pd=factor * values), X)["x", "z"].contrast
+        pair_effects(surface.assign(pd=factor * values), X)["x", "z"].contrast
         for factor in (1, unit)
     )
     assert scaled.kind == plain.kind

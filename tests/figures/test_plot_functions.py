@@ -14,7 +14,7 @@ import hstat
 from hstat import plot
 from hstat.errors import HstatError
 
-pytestmark = pytest.mark.filterwarnings("error::UserWarning")
+pytestmark = pytest.mark.filterwarnings("error::UserWarning", "ignore:hstat goes by prediction")
 
 A, B = "温度 $x$", "b_{1}"
 

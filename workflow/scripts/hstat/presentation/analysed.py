@@ -3,16 +3,18 @@
 import pandas as pd
 
 from hstat.arrays import Floats
-from hstat.models.encoding import one_hot
+from hstat.models.groups import grouped
 from hstat.presentation.results import Results
 
 
 def analysed(results: Results, features: list[str]) -> pd.DataFrame:
-    """The features' values in every row. Without `group_dummies`, a feature can be a dummy."""
+    """The features' values in every row. A feature can also be a dummy, or a group of columns."""
     prepared = results.dataset_facts["features"]
-    if set(features) <= set(prepared):
+    members = results.dataset_facts.get("feature_groups", {})
+    if set(features) <= set(prepared).difference(members):
         return results.processed(features)
-    return one_hot(results.processed(prepared))[features]
+    X, groups = grouped(results.processed(prepared), members, results.facts["group_dummies"])
+    return groups.features(X)[features]
 
 
 def row_weights(results: Results) -> Floats | None:
