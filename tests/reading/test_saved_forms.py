@@ -14,7 +14,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from saved_tables import as_text, as_workbook, assert_same, clean_table, preprocessed, rows_of
 
-from hstat.reading import delimited, long_files, numbers, read_table
+from hstat.reading import delimited, numbers, read_table
 from hstat.reading.cells import parse_number
 
 SWAP_MARKS = str.maketrans(".,", ",.")
@@ -61,7 +61,10 @@ LAYOUTS = {
     "repeated header": lambda rows: [*rows[:-3], rows[0], *rows[-3:]],
     "footnotes": lambda rows: [*rows, [], ["Source: survey", " 2020"], ["* estimated"]],
     "comment between rows": lambda rows: [*rows[:9], ["# second day"], *rows[9:]],
-    "total": lambda rows: [*rows, ["合计", "5.5", "7", "", "3.25"]],
+    "total": lambda rows: [
+        *rows,
+        ["合计", *(sum(float(row[n]) for row in rows[1:]) if n != 3 else "" for n in range(1, 5))],
+    ],
     "unnamed index": lambda rows: [[str(n * 3 or ""), *row] for n, row in enumerate(rows)],
     "row names of R": lambda rows: as_text(
         [rows[0], *([f"r{n}", *row] for n, row in enumerate(rows[1:]))], " ", quoting=csv.QUOTE_ALL
@@ -215,23 +218,19 @@ def test_quoted_cells_keep_separators_quotes_and_line_breaks(tmp_path, length):
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "gbk"])
 def test_a_long_regular_file_is_parsed_to_numbers_at_once(tmp_path, monkeypatch, encoding):
-    monkeypatch.delattr(delimited, "_read_with_python")
+    monkeypatch.delattr(delimited, "_as_text")
     monkeypatch.delattr(numbers, "plain_numbers")
-    monkeypatch.setattr(long_files, "_LARGEST_BLOCK", 1000)
     table = clean_table(450)
     table["site"] = table["site"].cat.rename_categories(["北部", "南部", "西部"])
     rows = [["试验数据"], [], *with_commas(rows_of(table))]
     rows.insert(420, [])
-    result = preprocessed(
-        tmp_path, as_text([*rows, [], ["来源：年鉴"]], ";", "\r\n").encode(encoding)
-    )
+    result = preprocessed(tmp_path, as_text(rows, ";", "\r\n").encode(encoding))
     assert_same(result.table, table)
-    assert result.noted("note rows skipped")["detail"].item() == "来源：年鉴"
+    assert pd.read_parquet(result.files.rows)["row"].tolist() == [*range(4, 421), *range(422, 455)]
 
 
-@pytest.mark.parametrize("row", range(440, 450))
-def test_a_line_break_in_a_cell_survives_the_end_of_a_block(tmp_path, monkeypatch, row):
-    monkeypatch.setattr(long_files, "_LARGEST_BLOCK", 100)
+@pytest.mark.parametrize("row", [397, 398, 399, 449])
+def test_a_line_break_in_a_cell_survives_the_end_of_the_first_rows(tmp_path, row):
     table = clean_table(450)[["dose", "y", "site"]].astype({"site": "str"})
     table.loc[row, "site"] = "see\n1,2,north"
     assert preprocessed(tmp_path, table).table["site"].tolist() == table["site"].tolist()
@@ -305,12 +304,6 @@ def test_a_level_called_average_is_data_in_the_last_row_too(tmp_path):
     table = clean_table()[["site", "dose", "y"]]
     table["site"] = pd.Categorical(["Good", "Average"] * 15)
     assert_same(preprocessed(tmp_path, table).table, table)
-
-
-def test_max_in_the_last_row_is_a_name_unless_other_summaries_stand_beside_it(tmp_path):
-    rows = rows_of(clean_table()[["site", "dose", "y"]])
-    assert len(preprocessed(tmp_path, [*rows, ["Max", 1, 2]]).table) == 31
-    assert len(preprocessed(tmp_path, [*rows, ["Min", 0, 1], ["Max", 1, 2]]).table) == 30
 
 
 def test_levels_that_look_the_same_are_one_level(tmp_path):

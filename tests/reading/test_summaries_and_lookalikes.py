@@ -2,6 +2,7 @@
 
 import io
 import itertools
+import re
 
 import numpy as np
 import openpyxl
@@ -29,27 +30,56 @@ def row(label, values):
         [row("SD", SD)],
         [row("Max", VALUES.max(0))],
         [row("CV(%)", CV)],
-        [row("离散程度", CV)],
         [row("平均值 Mean", VALUES.mean(0))],
-        [row("", VALUES.mean(0))],
-        [row("top", VALUES.max(0)), row("low", VALUES.min(0)), row("spread", SD)],
-        [row("最大值", VALUES.max(0)), row("标准差", SD), row("国家标准", [1, 2, 3, 4])],
-        [["均值±标准差", *["1.5±0.2"] * 4]],
+        [row("最大值", VALUES.max(0)), row("标准差", SD)],
+        [["Total", *VALUES.sum(0)[:2], 3.5, 0.7]],
+        [["合计", 1, 2, 3, ""]],
     ],
 )
 def test_closing_statistics_are_skipped(tmp_path, footer):
     assert_same(preprocessed(tmp_path, [HEADER, *ROWS, *footer]).table, TABLE)
 
 
-def test_a_long_table_loses_its_unlabelled_means(tmp_path):
-    table = clean_table(12_000).drop(columns="site")
-    rows = [list(table), *table.to_numpy().tolist(), table.mean().round(3).tolist()]
-    assert_same(preprocessed(tmp_path, rows).table, table)
+@pytest.mark.parametrize(
+    "footer",
+    [
+        [row("", VALUES.mean(0))],
+        [row("Mean", VALUES[:50].mean(0))],
+        [row("全国", 1.02 * VALUES.sum(0))],
+        [["", *VALUES.sum(0)[:2], 3.5, 0.7]],
+        [["均值±标准差", *["1.5±0.2"] * 4]],
+        [row("", VALUES.mean(0)), row("", SD)],
+    ],
+)
+def test_a_likely_summary_without_proof_needs_the_config(tmp_path, footer):
+    rows = list(range(62, 62 + len(footer)))
+    with pytest.raises(HstatError, match=re.escape(f"skip_rows: {rows}")):
+        preprocessed(tmp_path, [HEADER, *ROWS, *footer])
+    assert_same(preprocessed(tmp_path, [HEADER, *ROWS, *footer], skip_rows=rows).table, TABLE)
 
 
-@pytest.mark.parametrize(("label", "share"), [("合计", 1), ("World", 1), ("全国", 1.02)])
-def test_a_total_under_the_header_is_skipped(tmp_path, label, share):
-    rows = [HEADER, row(label, share * VALUES.sum(0)), *ROWS]
+def test_a_row_below_the_closing_statistics_needs_the_config(tmp_path):
+    rows = [HEADER, *ROWS, row("最大值", VALUES.max(0)), row("国家标准", [1, 2, 3, 4])]
+    with pytest.raises(HstatError, match=re.escape("skip_rows: [63]")):
+        preprocessed(tmp_path, rows)
+
+
+@pytest.mark.parametrize("keep_rows", [[62], "all"])
+def test_the_config_overrules_proof(tmp_path, keep_rows):
+    rows = [HEADER, *ROWS, row("Total", VALUES.sum(0))]
+    assert len(preprocessed(tmp_path, rows, keep_rows=keep_rows).table) == 61
+
+
+def test_scenarios_named_like_statistics_are_data_with_a_caution(tmp_path):
+    names = [*(f"D{number}" for number in range(57)), "Minimum", "Average", "Maximum"]
+    result = preprocessed(tmp_path, TABLE.assign(diet=names))
+    assert_same(result.table, TABLE)
+    assert result.noted("named like a summary")["detail"].tolist() == names[-3:]
+
+
+@pytest.mark.parametrize("label", ["合计", "World"])
+def test_a_total_under_the_header_is_skipped(tmp_path, label):
+    rows = [HEADER, row(label, VALUES.sum(0)), *ROWS]
     assert_same(preprocessed(tmp_path, rows).table, TABLE)
 
 
@@ -66,7 +96,7 @@ def test_subtotals_are_skipped(tmp_path, label, place):
 
 def test_a_total_that_sums_up_nothing_stops_and_can_be_kept(tmp_path):
     rows = [HEADER, ["全国", *ROWS[0][1:]], *ROWS[1:]]
-    with pytest.raises(HstatError, match=r"Row 2 is labelled '全国'.*categorical_cols"):
+    with pytest.raises(HstatError, match=r"Row 2 is labelled '全国'.*keep_rows"):
         preprocessed(tmp_path, rows)
     kept = preprocessed(tmp_path, rows, categorical_cols=["name"], exclude_cols=["name"])
     assert_same(kept.table, TABLE)

@@ -131,7 +131,9 @@ def test_a_stray_word_among_numbers_is_named(tmp_path, word, row, length):
     [
         (lambda value: "<LOD" if value < 3.5 else str(value), "missing_values"),
         (lambda value: f"<{value}" if value < 2 else str(value), "missing_values"),
-        (lambda value: f"{value} kg", "units"),
+        (lambda value: f"{value} kg" if value < 4 else f"{value} g", "mixes the units 'g', 'kg'"),
+        (lambda value: f"{value} kg" if value < 4 else str(value), "with and without kg"),
+        (lambda value: f"{value} kg" if value < 4 else "暂无", "missing_values"),
         (lambda value: f"{value}%" if value < 4 else str(value), "with and without %"),
         (lambda value: f"${value}" if value < 4 else f"€{value}", "mixes the units"),
         (lambda value: str(value).replace(".", "," if value > 4 else "."), "decimal mark"),

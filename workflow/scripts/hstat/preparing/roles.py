@@ -12,6 +12,7 @@ from hstat.reading import Table
 from hstat.reading.columns import Column
 from hstat.reading.options import Name, Note
 
+_MOST_ROWS = 50
 _DOUBTS = {
     "identifier": "is named like an identifier, but does not merely count the rows",
     "row index": "has no header, and may be the rows' old numbers",
@@ -172,10 +173,16 @@ def _refuse_two_roles(
 
 
 def _refuse_doubtful_rows(table: Table, declared: set[str]) -> None:
-    for name, column in table.columns.items():
-        if column.doubtful_total and name not in declared:
-            label = column.values[table.rows == column.doubtful_total].iloc[0]
-            raise HstatError(f"Row {column.doubtful_total} is labelled {label!r}. categorical_cols")
+    rows = [row for row, doubt in table.doubts.items() if doubt.column not in declared]
+    if rows:
+        label = table.doubts[rows[0]].label
+        looks = f"is labelled {label!r}" if label else "looks like a total or a statistic"
+        others = f" So may {len(rows) - 1:,} more." if rows[1:] else ""
+        raise HstatError(
+            f"Row {rows[0]} {looks} and may sum up other rows, but its numbers do not prove it."
+            f"{others} If so, set `skip_rows: {rows[:_MOST_ROWS]}`; for data, set `keep_rows` to "
+            "the same."
+        )
 
 
 def _doubt(name: str, reason: Reason) -> str:

@@ -1,6 +1,7 @@
 """What the text of one cell is: a number, a date, a missing marker or a word."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from decimal import Decimal
 from typing import NamedTuple
@@ -35,6 +36,13 @@ _NUMBER = re.compile(
     rf"([+-]?) ?({_CURRENCY})? *([+-]?)([.,]?[0-9](?:[0-9.,' ]*[0-9])?\.?)"
     rf"(?:[eE]([+-]?[0-9]{{1,3}}))? *(%|‰|{_CURRENCY})?"
 )
+# kg, ㎡, 元/月, m2, mg·L-1. No other digit, so that 3室2厅 is no number.
+_WITH_UNIT = re.compile(
+    r"(.*?[0-9]) ?([^\s!-@\[-`{-~±×]"
+    r"(?:[^\s0-9,;:.<>~±×+-]|(?<=[A-Za-z^])(?:-[123]|[23])(?![0-9])| (?=[A-Za-z])){0,11})"
+)
+# Endings that make a label of a number: sample 3号, group 2组, station 1001A, 60岁以上.
+_LABEL_ENDING = re.compile(r"[0-9]+[ABab]|[0-9]{16}.*|.*(?:[号號组組班区區栋棟类類型]|以[上下内])")
 _BRACKETED = re.compile(rf"((?:{_CURRENCY})?) *\(([^-+]+)\)")
 _POWER_OF_UNIT = {"%": -2, "‰": -3}
 
@@ -103,6 +111,22 @@ def parse_number(cell: str) -> Number | None:
     if point is None and comma is None:
         return None
     return Number(point, comma, currency or suffix)
+
+
+def parse_quantity(cell: str) -> Number | None:
+    """Read a number that may have any unit after it, such as `27.6 kg`."""
+    if number := parse_number(cell):
+        return number
+    match = _WITH_UNIT.fullmatch(cell.translate(TO_ASCII)) if len(cell) < 50 else None
+    if not match or is_date(cell) or _LABEL_ENDING.fullmatch(cell):
+        return None
+    number = parse_number(match[1])
+    return number._replace(unit=match[2]) if number and not number.unit else None
+
+
+def unit_key(unit: str) -> str:
+    """The same for ㎡, m² and m2, for 元 and ¥, and for day and days."""
+    return re.sub("(?<=[a-z]{3})s$", "", unicodedata.normalize("NFKC", unit).replace("元", "¥"))
 
 
 def is_date(cell: str) -> bool:

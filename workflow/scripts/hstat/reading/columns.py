@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
@@ -27,7 +27,6 @@ Kind = Literal["number", "boolean", "text", "date", "empty"]
 
 _SAMPLE = 2_000
 _PLAIN_SAMPLE = 100
-_WITH_UNIT = re.compile(r"[<>~≈≤≥]? ?-?[0-9][0-9.,]{0,11} ?([^\s0-9.,-]\S{0,7})")
 # 5.23±0.1a, 5.23ab, 5.2 (0.3), 3×10^4, 1:25
 _MEASUREMENT = re.compile(
     r"-?[0-9][0-9.,]* ?(?:[a-zA-Z%]* ?(?:±|\+/-)|[×x*] ?10).*"
@@ -55,7 +54,11 @@ class Column:
     named: bool = True
     unit: str = ""
     written: pd.Series | None = None  # the cells with their units
-    doubtful_total: int | None = None  # a row of the file that only its label here calls a total
+    legible: np.ndarray | None = None  # with a fault, the numbers that could be read
+
+    @property
+    def numbers(self) -> np.ndarray | None:
+        return self.values.to_numpy() if self.kind == "number" else self.legible
 
     def as_labels(self) -> "Column":
         """The column as a category: the level is `2室`, where the number is 2."""
@@ -139,8 +142,9 @@ class _Reader:
                 self.clues.update(mark)
                 return self._number(name, plain, plain, notes)
         cells = _sample(text, _SAMPLE)
-        if numbers.is_numeric(cells):
-            written = WrittenNumbers.parse(text, stored)
+        has_unit = numbers.have_units(cells)
+        if has_unit or numbers.is_numeric(cells):
+            written = WrittenNumbers.parse(text, stored, has_unit=has_unit)
             self.clues |= written.marks() if None not in written.readings else set()
             return written
         if {cell.lower() for cell in cells} <= {"true", "false"}:
@@ -161,14 +165,14 @@ class _Reader:
                 )
                 return self._text(name, raw, "text", fault)
             return self._text(name, raw, "date")
-        return self._text(name, raw, "text", _units_fault(cells))
+        return self._text(name, raw, "text", _measurement_fault(cells))
 
     def finish(self, position: int, written: WrittenNumbers) -> Column:
         name, raw = self.body.names[position], self.body.columns[position]
         try:
             values = written.values(self.decimal, self.clues, self._numeric_markers(), self.body)
         except HstatError as fault:
-            return self._text(name, raw, "text", str(fault))
+            return replace(self._text(name, raw, "text", str(fault)), legible=written.legible())
         notes = _without(raw, self.in_numbers, name)[1]
         dressed = [not re.fullmatch(r"[-+.0-9eE]+", cell) for cell in written.cells]
         if any(dressed):
@@ -182,7 +186,13 @@ class _Reader:
             notes.append(Note("percent divided by 100", name, count, example))
         parsed = pa.chunked_array([pa.array(values, from_pandas=True)])
         is_code = pc.any(pc.match_substring_regex(raw, numbers.CODE)).as_py()
-        return self._number(name, parsed, raw if is_code else parsed, notes)
+        column = self._number(name, parsed, raw if is_code else parsed, notes)
+        if written.unit:
+            column.unit = written.unit
+            column.notes.append(Note("unit", name, detail=written.unit))
+        if written.has_unit:
+            column.written = raw.to_pandas()
+        return column
 
     def _number(
         self, name: str, parsed: pa.ChunkedArray, raw: pa.ChunkedArray, notes: list[Note]
@@ -247,18 +257,9 @@ def _are_ratios(name: str, cells: list[str]) -> bool:
     return no_clock and not _TIME_NAME.search(name)
 
 
-def _units_fault(cells: list[str]) -> str | None:
-    """`12.5 kg` in every cell must not pass for an identifier or a category."""
+def _measurement_fault(cells: list[str]) -> str | None:
+    """`5.2±0.1` in every cell must not pass for an identifier or a category."""
     distinct = sorted(set(cells))
-    units = [match[1] for cell in distinct if (match := _WITH_UNIT.fullmatch(cell))]
-    plain = len(set(units)) <= 3 and not any(
-        re.search(r"[0-9]{2}|\.[0-9]|±", unit) for unit in units
-    )
-    if plain and len(units) > max(10, len(distinct) / 2):
-        return (
-            f"holds numbers with units, such as {listed(distinct[:3])}. Move the unit to the "
-            "header; or, if the column is a category, list it in `categorical_cols`."
-        )
     measured = [cell for cell in distinct if _MEASUREMENT.fullmatch(cell)]
     if len(measured) > max(10, len(distinct) / 2) or len(measured) == len(cells) >= 10:
         return (

@@ -1,80 +1,157 @@
 """CSV, TSV and other delimited text."""
 
 from collections import Counter
-from collections.abc import Iterator
-from itertools import islice
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from hstat.errors import HstatError
-from hstat.reading import body as bodies
-from hstat.reading.body import Body
-from hstat.reading.cells import parse_number
-from hstat.reading.header import HEAD_ROWS, Header, Row, find_header, skipped
-from hstat.reading.long_files import read_regular
+from hstat.reading import encodings, splitting
+from hstat.reading.body import Body, is_text, stripped
+from hstat.reading.cells import MISSING_IN_NUMBERS, parse_number
+from hstat.reading.header import HEAD_ROWS, Header, Row, find_header
 from hstat.reading.numbers import plain_mark
 from hstat.reading.options import Note, Options
-from hstat.reading.separators import WHITESPACE, find_separator
-from hstat.reading.text import TextFile, find_encoding, read_lines
+from hstat.reading.other_rows import skip_other_rows
+from hstat.reading.separators import find_separator
+from hstat.reading.sizes import refuse_oversize, refuse_sparse
+from hstat.reading.text import is_gzipped, open_text, survey
 
-_BATCH_CELLS = 500_000
 _MARKUP = ("<?xml", "<!", "<html", "<table", '{"', "[{")
+_BLOCK = 1 << 22
+
+
+@dataclass(frozen=True)
+class _TextFile:
+    path: Path
+    encoding: str
+    separator: str
+
+    @cached_property
+    def text(self) -> pa.Buffer:
+        with open_text(self.path, self.encoding) as file:
+            first = file.readline().removeprefix("\ufeff")
+            blocks = iter(lambda: file.read(_BLOCK), "")
+            lines = (block + file.readline() for block in chain([first], blocks))
+            return splitting.parsable(lines, self.separator)
+
+    def stream(self) -> pa.NativeFile:
+        """Straight from the disk, if Arrow can parse the file as it is."""
+        is_plain = splitting.delimiter(self.separator) == self.separator
+        if is_plain and self.encoding.startswith("utf-8"):
+            return pa.input_stream(self.path, "gzip" if is_gzipped(self.path) else None)
+        return pa.BufferReader(self.text)
+
+    def refuse_open_quote(self, columns: list[pa.ChunkedArray]) -> None:
+        if any(is_text(column) and splitting.spans_lines(column) for column in columns):
+            splitting.refuse_open_quote(self.text, self.separator)
 
 
 def read_delimited(path: Path, options: Options) -> Body:
+    found = survey(path)
+    given = options.encoding
+    encoding = encodings.detected(found.words) if given is None else encodings.checked(given)
     head_rows = HEAD_ROWS + (options.header_row or 0)
-    file, lines = _open(path, head_rows, options)
-    head = [[cell.strip() for cell in row] for row in islice(file.rows(), head_rows)]
-    bodies.refuse_oversize(0, max(map(len, head)))
+    with open_text(path, encoding) as text:
+        lines = [text.readline().removeprefix("\ufeff"), *islice(text, head_rows - 1)]
+    if not "".join(lines).strip():
+        raise HstatError("The file is empty. Save or export the table again.")
+    if lines[0].lstrip().lower().startswith(_MARKUP) or "\0" in lines[0]:
+        raise HstatError("The file is no delimited text. Save the table as CSV, xlsx or parquet.")
+    file = _TextFile(path, encoding, find_separator(lines, options.separator))
+    head = _head(file, lines, is_cut=len(lines) == head_rows)
     _make_room_for_row_names(head, lines)
     header = find_header(head, options)
+    if given is None:
+        encodings.refuse_uncertain(encoding, found.words, "".join(chain(*head[: header.start])))
     sample = [row for row in head[header.start :] if any(row)]
-    regular, lengths = None, None
-    marks: list[str | None] = []
-    if len(head) == head_rows and _starts_regular(file, lines, sample, header):
-        marks = [plain_mark(cells, options.decimal) for cells in zip(*sample, strict=True)]
-        regular = read_regular(file, header.start, marks, options)
-    columns, footnotes = regular or ([], [])
-    if regular is None:
-        width = max([len(header.names), *map(len, sample)])
-        columns, lengths = _read_with_python(file, header.start, width)
+    width = max([len(header.names), *map(len, sample)])
+    refuse_sparse(found.lines, width, found.size)
     notes = [
         Note("format", detail="text"),
-        Note("encoding", detail=file.encoding),
+        Note("encoding", detail=encoding),
         Note("separator", detail="tab" if file.separator == "\t" else file.separator),
         *header.notes,
-        *skipped("note rows skipped", [[line] for line in footnotes]),
     ]
-    rows = np.arange(len(columns[0])) + header.start + 1
-    body = Body(header.names, columns, rows, notes, separator=file.separator)
-    body.marks = set(filter(None, marks))
-    bodies.skip_other_rows(body, only_empty=options.as_text)
+    body = Body(header.names, [], np.arange(0), notes, separator=file.separator)
+    lengths = None
+    is_long_and_even = len(lines) == head_rows and {len(row) for row in sample} == {width}
+    if is_long_and_even and len(header.names) in (0, width) and not options.as_text:
+        marks = [plain_mark(cells, options.decimal) for cells in zip(*sample, strict=True)]
+        body.columns = _as_numbers(file, header, marks, options)
+        body.marks = set(filter(None, marks))
+    if not body.columns:
+        body.columns, lengths = _as_text(file, header, sample, width)
+    file.refuse_open_quote(body.columns)
+    body.rows = np.arange(len(body.columns[0])) + header.start + 1
+    refuse_oversize(len(body.rows), width)
+    skip_other_rows(body, options)
     if lengths is not None and not options.as_text:
-        _refuse_uneven_rows(body, lengths[body.rows - header.start - 1])
+        _refuse_uneven_rows(body, lengths[body.rows - 1])
     return body
 
 
-def _open(path: Path, head_rows: int, options: Options) -> tuple[TextFile, list[str]]:
-    """The file with its encoding and separator, and its first lines."""
-    encoding = find_encoding(path, options.encoding, str(options.target))
-    lines = list(islice(read_lines(path, encoding), head_rows))
-    if lines[0].lstrip().lower().startswith(_MARKUP) or "\0" in lines[0]:
-        raise HstatError("The file is no delimited text. Save the table as CSV, xlsx or parquet.")
-    return TextFile(path, encoding, find_separator(lines, options.separator)), lines
+def _head(file: _TextFile, lines: list[str], *, is_cut: bool) -> list[Row]:
+    text = splitting.parsable(["".join(lines)], file.separator)
+    counts = Counter(splitting.cell_counts(text, file.separator))
+    refuse_oversize(0, max(counts))
+    usual = counts.most_common(1)[0][0]
+    columns, lengths = splitting.split(text, file.separator, usual, max(counts))
+    file.refuse_open_quote(columns)
+    cells = zip(*(column.fill_null("").to_pylist() for column in columns), strict=True)
+    rows = [
+        list(row[:length]) if any(row) else [] for row, length in zip(cells, lengths, strict=True)
+    ]
+    return rows[:-1] if is_cut and len(rows) > 1 else rows  # the cut may fall inside a cell
 
 
-def _starts_regular(file: TextFile, lines: list[str], sample: list[Row], header: Header) -> bool:
-    """Arrow needs even rows, and skips lines rather than rows."""
-    widths = set(map(len, sample))
-    return (
-        file.separator != WHITESPACE
-        and file.separator.isascii()
-        and len(widths) == 1
-        and (not header.names or len(header.names) in widths)
-        and not any(line.count('"') % 2 for line in lines[: header.start])
-    )
+def _as_numbers(
+    file: _TextFile, header: Header, marks: list[str | None], options: Options
+) -> list[pa.ChunkedArray]:
+    """The quick way, which parses plain columns to numbers at once. Any surprise gives it up.
+
+    `marks` has each column's `plain_mark` in the first rows.
+    """
+    decimal = options.decimal or ("," if "," in marks else ".")
+    # Until some cell proves the decimal mark, a later 1.234 must not pass as a fraction.
+    number = pa.float64() if options.decimal or any(marks) else pa.int64()
+    types = [number if mark in ("", decimal) else pa.string() for mark in marks]
+    words = [marker for marker in options.missing_values if isinstance(marker, str)]
+    markers = ["", *MISSING_IN_NUMBERS, *(word for word in words if not parse_number(word))]
+    with suppress(pa.ArrowInvalid):
+        columns = splitting.parse(
+            file.stream(),
+            file.separator,
+            types,
+            skip=header.start,
+            null_values=markers,
+            decimal_point=decimal,
+        ).columns
+        columns = [stripped(column) if is_text(column) else column for column in columns]
+        # Arrow keeps a quote that follows a space.
+        if not any(pc.any(pc.starts_with(c, '"')).as_py() for c in columns if is_text(c)):
+            return columns
+    return []
+
+
+def _as_text(
+    file: _TextFile, header: Header, sample: list[Row], width: int
+) -> tuple[list[pa.ChunkedArray], np.ndarray]:
+    """The columns below the header, and how many cells each of the file's rows has."""
+    usual = Counter([*map(len, sample), width]).most_common(1)[0][0]
+    try:
+        columns, lengths = splitting.split(file.text, file.separator, usual, width)
+    except pa.ArrowInvalid as error:
+        splitting.refuse_open_quote(file.text, file.separator)
+        raise HstatError(f"The file cannot be parsed ({error}). Save it again.") from None
+    columns += [pa.chunked_array([pa.nulls(len(lengths), "string")])] * (width - len(columns))
+    return [column[header.start :] for column in columns], lengths
 
 
 def _make_room_for_row_names(head: list[Row], lines: list[str]) -> None:
@@ -90,26 +167,6 @@ def _make_room_for_row_names(head: list[Row], lines: list[str]) -> None:
         labels = [row[0] for row in rows if row]
         if len(set(labels)) == len(labels):
             names.insert(0, "")
-
-
-def _read_with_python(
-    file: TextFile, start: int, width: int
-) -> tuple[list[pa.ChunkedArray], np.ndarray]:
-    """The columns, and how many cells each row had."""
-    lengths: list[int] = []
-
-    def batches() -> Iterator[list[Row]]:
-        rows = islice(file.rows(), start, None)
-        while batch := list(islice(rows, _BATCH_CELLS // width + 1)):
-            lengths.extend(len(row) if any(row[width:]) else min(len(row), width) for row in batch)
-            bodies.refuse_oversize(len(lengths), width)
-            yield batch
-
-    columns = bodies.text_columns(batches(), width)
-    if any(map(bodies.spans_lines, columns)):
-        for _ in file.rows(strict=True):
-            pass
-    return columns, np.array(lengths, int)
 
 
 def _refuse_uneven_rows(body: Body, lengths: np.ndarray) -> None:

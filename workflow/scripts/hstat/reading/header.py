@@ -93,6 +93,8 @@ class _Head:
 
 def find_header(rows: list[Row], options: Options) -> Header:
     """Locate the header among the file's first rows, whose cells are already stripped."""
+    listed_rows = set(options.skip_rows)
+    rows = [[] if number in listed_rows else row for number, row in enumerate(rows, 1)]
     if not any(map(any, rows)):
         raise HstatError("The file is empty. Save or export the table again.")
     head = _Head(rows, options)

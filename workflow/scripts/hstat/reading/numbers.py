@@ -10,7 +10,15 @@ import pyarrow.compute as pc
 
 from hstat.errors import HstatError, listed
 from hstat.reading.body import Body
-from hstat.reading.cells import MISSING_IN_NUMBERS, NOT_DETECTED, PLACEHOLDER, Number, parse_number
+from hstat.reading.cells import (
+    MISSING_IN_NUMBERS,
+    NOT_DETECTED,
+    PLACEHOLDER,
+    Number,
+    parse_number,
+    parse_quantity,
+    unit_key,
+)
 
 # Codes such as 007, and whole numbers too long for a float, are not plain.
 _PLAIN_WHOLE = re.compile(r"-?(?:0|[1-9][0-9]{0,14})")
@@ -58,19 +66,37 @@ class WrittenNumbers:
     readings: list[Number | None]
     codes: np.ndarray  # -1 where missing
     stored: np.ndarray | None
+    has_unit: bool  # other than a currency or %
 
     @classmethod
-    def parse(cls, text: pa.ChunkedArray, stored: np.ndarray | None) -> "WrittenNumbers":
+    def parse(
+        cls, text: pa.ChunkedArray, stored: np.ndarray | None, *, has_unit: bool
+    ) -> "WrittenNumbers":
         if stored is not None:
             text = pc.if_else(pa.array(np.isnan(stored)), text, None)
         distinct = text.drop_null().unique()
         codes = pc.index_in(text, distinct).fill_null(-1).to_numpy()
         cells = distinct.to_pylist()
-        return cls(cells, list(map(parse_number, cells)), codes, stored)
+        readings = list(map(parse_quantity if has_unit else parse_number, cells))
+        return cls(cells, readings, codes, stored, has_unit)
 
     @property
     def numbers(self) -> list[Number]:
         return [reading for reading in self.readings if reading]
+
+    @property
+    def unit(self) -> str:
+        """A percentage has none, since it is read as a fraction."""
+        return next((each.unit for each in self.numbers if each.unit not in "%‰"), "")
+
+    def legible(self) -> np.ndarray:
+        """Each row's number under the likelier mark, and NaN for a word."""
+        mark = "," if self.marks() == {","} else "."
+        return self._by_row([reading and reading.value(mark) for reading in self.readings])
+
+    def _by_row(self, distinct: list[float | None]) -> np.ndarray:
+        column = np.array([*distinct, None], float)[self.codes]
+        return column if self.stored is None else np.where(self.codes < 0, self.stored, column)
 
     def marks(self) -> set[str]:
         """The decimal marks that the cells prove."""
@@ -90,10 +116,8 @@ class WrittenNumbers:
                 f"has cells that do not fit the decimal mark {mark!r}: {misfits}. Correct them in "
                 "the file, or check `decimal`."
             )
-        distinct = np.array(values, float)
-        self._refuse_mixed_units(distinct, markers, rows)
-        column = np.append(distinct, np.nan)[self.codes]
-        return column if self.stored is None else np.where(self.codes < 0, self.stored, column)
+        self._refuse_mixed_units(np.array(values, float), markers, rows)
+        return self._by_row(values)
 
     def _shown(self, chosen: Sequence[bool], rows: np.ndarray) -> str:
         codes = np.flatnonzero(chosen)
@@ -144,11 +168,14 @@ class WrittenNumbers:
     def _refuse_mixed_units(
         self, values: np.ndarray, markers: Collection[float], rows: np.ndarray
     ) -> None:
-        units = [number.unit.replace("元", "¥") for number in self.numbers]
-        signs = sorted(set(units) - {""})
+        units = [number.unit for number in self.numbers]
+        signs = sorted({unit_key(unit): unit for unit in set(units) - {""}}.values())
         if len(signs) > 1:
-            raise HstatError(f"mixes the units {listed(signs)}. Convert them to one in the file.")
-        if signs not in (["%"], ["‰"]):
+            raise HstatError(
+                f"mixes the units {listed(signs)}. Convert them to one in the file; or, if the "
+                "column is a category, list it in `categorical_cols`."
+            )
+        if not signs or not (self.has_unit or signs[0] in "%‰"):
             return
         harmless = {0, *markers}
         bare = [
@@ -156,12 +183,21 @@ class WrittenNumbers:
         ]
         # A spreadsheet stores 15% as 0.15, so only a larger number there is suspect.
         stored = np.setdiff1d([] if self.stored is None else self.stored, list(harmless))
-        large = (np.abs(stored) > max(1, np.abs(values).max())).any()
+        large = (np.abs(stored) > (0 if self.has_unit else max(1, np.abs(values).max()))).any()
         if any(bare) or large:
             cells = f": {self._shown(bare, rows)}" if any(bare) else ""
             raise HstatError(
                 f"mixes cells with and without {signs[0]}{cells}. Write them all one way."
             )
+
+
+def have_units(cells: Sequence[str]) -> bool:
+    """Whether cells are numbers with one unit, or too many to be levels with a few units."""
+    readings = [parse_quantity(cell) for cell in set(cells) if not parse_number(cell)]
+    units = [unit_key(reading.unit) for reading in readings if reading]
+    if len(units) == len(readings) and len(set(units)) == 1:
+        return True
+    return len(set(units)) <= 5 and len(units) > max(10, len(set(cells)) / 2)
 
 
 def is_numeric(cells: Sequence[str]) -> bool:

@@ -7,9 +7,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from hstat.errors import HstatError
-from hstat.reading.body import Body, is_text, refuse_oversize, stripped
+from hstat.reading.body import Body, is_text, stripped
 from hstat.reading.cells import as_written
 from hstat.reading.options import Note, Options
+from hstat.reading.other_rows import skip_listed_rows
+from hstat.reading.sizes import refuse_oversize
 
 
 def read_parquet(path: Path, options: Options) -> Body:
@@ -25,7 +27,9 @@ def read_parquet(path: Path, options: Options) -> Body:
     ]
     names = [as_written(name) for name in options.column_names or ()] or names
     columns = [_simplified(column, as_text=options.as_text) for column in table.columns]
-    return Body(names, columns, np.arange(len(table)) + 1, [Note("format", detail="parquet")])
+    body = Body(names, columns, np.arange(len(table)) + 1, [Note("format", detail="parquet")])
+    skip_listed_rows(body, options)
+    return body
 
 
 def _simplified(column: pa.ChunkedArray, *, as_text: bool) -> pa.ChunkedArray:

@@ -1,26 +1,16 @@
-"""Finding the separator of a text table, and splitting its lines."""
+"""Finding the separator of a text table."""
 
-import csv
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
 
 from hstat.errors import HstatError
 from hstat.reading.cells import parse_number
+from hstat.reading.splitting import WHITESPACE, cell_counts, parsable
 
-WHITESPACE = "whitespace"
 # In order of trust: commas also appear inside numbers and names.
 _SEPARATORS = ("\t", ";", "|", ",")
 _NAMED = {"tab": "\t", "\\t": "\t", " ": WHITESPACE, "space": WHITESPACE, WHITESPACE: WHITESPACE}
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
-
-
-def split_lines(
-    lines: Iterable[str], separator: str, *, strict: bool = False
-) -> Iterator[list[str]]:
-    if separator == WHITESPACE:
-        lines, separator = (line.replace("\t", " ").strip() + "\n" for line in lines), " "
-    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
 
 def find_separator(lines: list[str], given: str | None) -> str:
@@ -39,10 +29,7 @@ def find_separator(lines: list[str], given: str | None) -> str:
 
 
 def _even_rows(lines: list[str], separator: str) -> int:
-    try:
-        widths = Counter(map(len, split_lines(lines, separator)))
-    except csv.Error:
-        return 0
+    widths = Counter(cell_counts(parsable(["".join(lines)], separator), separator))
     whole = widths.pop(1, 0)
     return max(widths.values()) if widths.total() >= max(1, whole / 2) else 0
 

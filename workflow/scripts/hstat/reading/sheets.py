@@ -1,14 +1,13 @@
 """Spreadsheets: xlsx, xls, xlsb and ods."""
 
-from itertools import zip_longest
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+from zipfile import BadZipFile
 
 import numpy as np
 import pyarrow as pa
 from python_calamine import (
     CalamineError,
-    CalamineSheet,
     CalamineWorkbook,
     CellError,
     MergedCellsNotSupported,
@@ -17,47 +16,56 @@ from python_calamine import (
 )
 
 from hstat.errors import HstatError, listed
-from hstat.reading.body import Body, refuse_oversize, skip_other_rows
+from hstat.reading.body import Body
 from hstat.reading.cells import as_written
 from hstat.reading.header import HEAD_ROWS, find_header
 from hstat.reading.names import matches
 from hstat.reading.options import Note, Options
-from hstat.reading.percentages import percent_cells
+from hstat.reading.other_rows import skip_other_rows
+from hstat.reading.sizes import refuse_oversize
+from hstat.reading.xlsx import Package, fill_down
+
+
+class _Sheet(NamedTuple):
+    """`rows` start at A1."""
+
+    name: str
+    rows: list[list[Any]]
+    is_table: bool
 
 
 def read_sheet(path: Path, options: Options) -> Body:
     try:
+        package = Package(path)
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
-            sheet = _choose_sheet(workbook, options.sheet)
-    except CalamineError as error:
+            name, rows, _ = _choose_sheet(workbook, package, options.sheet)
+    except (CalamineError, BadZipFile) as error:
         raise HstatError(
             f"The file cannot be opened as a spreadsheet ({error}). If it is damaged, has a "
             "password or is a zip archive, save the table again as xlsx or CSV."
         ) from None
-    refuse_oversize(sheet.height, sheet.width)
-    rows = _cells(sheet)
     head = [list(map(_text, row)) for row in rows[: HEAD_ROWS + (options.header_row or 0)]]
     header = find_header(head, options)
-    notes = [Note("format", detail="spreadsheet"), Note("sheet", detail=sheet.name), *header.notes]
-    body = Body(header.names, [], np.arange(header.start, len(rows)) + 1, notes)
-    for position, cells in enumerate(zip_longest(*rows[header.start :])):
+    notes = [Note("format", detail="spreadsheet"), Note("sheet", detail=name), *header.notes]
+    present = [index for index in range(header.start, len(rows)) if rows[index]]
+    body = Body(header.names, [], np.array(present, int) + 1, notes)
+    for position, cells in enumerate(zip(*(rows[index] for index in present), strict=True)):
         numbers = [cell if type(cell) in (int, float) else None for cell in cells]
         if numbers.count(None) == cells.count(None) and not options.as_text:
-            body.columns.append(
-                pa.chunked_array([pa.array(np.array(numbers, float), from_pandas=True)])
-            )
+            values = pa.array(np.array(numbers, float), from_pandas=True)
         else:
-            body.columns.append(
-                pa.chunked_array([[_text(cell) or None for cell in cells]], "string")
-            )
+            values = pa.array([_text(cell) or None for cell in cells], pa.string())
             body.stored[position] = np.array(numbers, float)
+        body.columns.append(pa.chunked_array([values]))
     if not options.as_text:
-        formatted = percent_cells(path, sheet.name)
-        body.percents = {
-            name: formatted[at] for at, name in enumerate(body.names) if at in formatted
-        }
-    skip_other_rows(body, only_empty=options.as_text)
+        body.percents = _by_name(package.percent_cells(name), body.names)
+        body.unsaved = _by_name(package.unsaved_formulas(name), body.names)
+    skip_other_rows(body, options)
     return body
+
+
+def _by_name(cells: dict[int, list[int]], names: list[str]) -> dict[str, list[int]]:
+    return {name: cells[position] for position, name in enumerate(names) if position in cells}
 
 
 def _text(cell: object) -> str:
@@ -66,28 +74,24 @@ def _text(cell: object) -> str:
     return "" if cell is None else as_written(cell)
 
 
-def _cells(sheet: CalamineSheet) -> list[list[Any]]:
-    """The sheet from A1. A cell merged down several rows is the value of each."""
-    rows = sheet.to_python(skip_empty_area=False, preserve_errors=True, empty_as_none=True)
+def _load(workbook: CalamineWorkbook, package: Package, name: str) -> _Sheet:
+    if (scattered := package.scattered_cells(name)) is not None:
+        filled = sum(len(row) - row.count(None) > 1 for row in scattered)
+        return _Sheet(name, scattered, filled > 1)
     try:
+        sheet = workbook.get_sheet_by_name(name, load_merged_cells=True)
         merged = sheet.merged_cell_ranges or []
     except MergedCellsNotSupported:
-        return rows
+        sheet, merged = workbook.get_sheet_by_name(name, load_merged_cells=False), []
+    refuse_oversize(sheet.height, sheet.width)
+    rows = sheet.to_python(skip_empty_area=False, preserve_errors=True, empty_as_none=True)
     for (top, left), (bottom, right) in merged:
-        if left == right and top < len(rows) and left < len(rows[top]):
-            for row in rows[top + 1 : bottom + 1]:
-                row[left] = rows[top][left]
-    return rows
+        if left == right:
+            fill_down(rows, left, top, bottom)
+    return _Sheet(name, rows if sheet.height else [], sheet.height > 1 and sheet.width > 1)
 
 
-def _load(workbook: CalamineWorkbook, name: str) -> CalamineSheet:
-    try:
-        return workbook.get_sheet_by_name(name, load_merged_cells=True)
-    except MergedCellsNotSupported:
-        return workbook.get_sheet_by_name(name, load_merged_cells=False)
-
-
-def _choose_sheet(workbook: CalamineWorkbook, wanted: str | int | None) -> CalamineSheet:
+def _choose_sheet(workbook: CalamineWorkbook, package: Package, wanted: str | int | None) -> _Sheet:
     entries = [entry for entry in workbook.sheets_metadata if entry.typ == SheetTypeEnum.WorkSheet]
     names = [entry.name for entry in entries]
     if wanted is not None:
@@ -96,15 +100,15 @@ def _choose_sheet(workbook: CalamineWorkbook, wanted: str | int | None) -> Calam
             found = [names[int(wanted) - 1]]
         if len(found) != 1:
             raise HstatError(f"`sheet` is {wanted!r}, but the sheets are {listed(names, 20)}.")
-        sheet = _load(workbook, found[0])
-        if not sheet.height:
+        sheet = _load(workbook, package, found[0])
+        if not sheet.rows:
             raise HstatError(
                 f"Sheet {sheet.name!r} is empty. Set `sheet` to one of {listed(names)}."
             )
         return sheet
     shown = [entry.name for entry in entries if entry.visible == SheetVisibleEnum.Visible]
-    used = [sheet for name in shown if (sheet := _load(workbook, name)).height]
-    tables = [sheet for sheet in used if sheet.height > 1 and sheet.width > 1] or used[:1]
+    used = [sheet for name in shown if (sheet := _load(workbook, package, name)).rows]
+    tables = [sheet for sheet in used if sheet.is_table] or used[:1]
     if not tables:
         raise HstatError(
             f"No visible sheet holds data. Check the file, or `sheet`: {listed(names)}."

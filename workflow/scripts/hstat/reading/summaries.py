@@ -1,217 +1,208 @@
-"""Finding, by their numbers, the rows that sum up other rows."""
+"""Finding the rows that sum up other rows: those that their numbers prove, and those in doubt."""
 
 import math
 import re
-from collections import defaultdict
-from collections.abc import Callable, Iterable
-from decimal import Decimal
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
+import pyarrow.compute as pc
 
-from hstat.reading.body import SUMMARY_LABEL
+from hstat.reading.body import is_text
+from hstat.reading.cells import rounding_unit
 from hstat.reading.columns import Column
 
 _Statistic = Callable[[np.ndarray], float]
 
-_TOTAL = re.compile(r"(?i)[小合总總共] *[计計]|sub-? ?total|grand total|^全 *[国國省市县縣]$")
-_PERHAPS_TOTAL = re.compile(r"(?i)\b(?:totals?|sum|mean|average)\b|平均|均值|[汇匯彙][总總]")
-_ADDED: tuple[_Statistic, ...] = (np.sum, np.mean)
-_COMPUTED: tuple[_Statistic, ...] = (
-    *_ADDED,
-    np.std,
-    lambda values: values.std(ddof=1),
-    lambda values: values.var(ddof=1),
-    lambda values: values.std(ddof=1) / math.sqrt(len(values)),
-    lambda values: values.std() / values.mean(),
-    lambda values: values.std(ddof=1) / values.mean(),
-    lambda values: 100 * values.std() / values.mean(),
-    lambda values: 100 * values.std(ddof=1) / values.mean(),
-)
-# The last run of a designed experiment often equals these, so alone they prove nothing.
-_PICKED: tuple[_Statistic, ...] = (np.min, np.max, np.median)
-_CHANCE_ALONE = 1e-6
-_CHANCE_WITH_LABEL = 0.01
-_LONGEST_BLOCK = 12
-_FEWEST_ROWS = 5
-_JUDGED_COLUMNS = 12
-_JUDGED_LABELS = 20
-_SAMPLE = 5_000
+_LABELS: dict[str, list[_Statistic]] = {
+    r"\b(?:(?:grand |sub-? ?)?totals?|sum|summe|gesamt)\b|[小合总總共] *[计計]|[总總]和"
+    r"|[汇匯彙][总總]|^全 *[国國省市县縣]": [np.sum, np.mean],  # a total row averages its rates
+    r"\b(?:mean|average|avg)\b|平均[值数數]?|均值": [np.mean],
+    r"\bmedian\b|中位[数數]": [np.median],
+    r"\bmin(?:imum)?\b|最小值": [np.min],
+    r"\bmax(?:imum)?\b|最大值": [np.max],
+    r"\b(?:s\.?[de]|sem|rsd|cv|std\.?(?: ?dev)?|standard (?:deviation|error)|variance)\b"
+    r"|[极極方]差|[标標][准準](?:偏?差|[误誤]差?)|[变變][异異][系係][数數]": [
+        np.std,
+        np.ptp,
+        lambda values: values.std(ddof=1),
+        lambda values: values.var(ddof=1),
+        lambda values: values.std(ddof=1) / math.sqrt(len(values)),
+        lambda values: values.std(ddof=1) / values.mean(),
+        lambda values: 100 * values.std(ddof=1) / values.mean(),
+    ],
+}
+_ANY_LABEL = "(?i)" + "|".join(_LABELS)
+_CLOSING_ROWS = 12
+_FEWEST_PARTS = 5
+_JUDGED = 20
+
+
+class Suspect(NamedTuple):
+    """A row that may be a summary: "proven", "doubtful", or "data" in spite of its label."""
+
+    verdict: str
+    label: str = ""
+    column: str | None = None
+
+
+class _Cell(NamedTuple):
+    """A number of a row, and the numbers that it may sum up."""
+
+    value: float
+    parts: np.ndarray
+    is_target: bool
+
+    def equals(self, statistic: _Statistic) -> bool:
+        slack = 1e-3 if statistic is np.sum else 1e-9  # the parts of a sum were rounded too
+        error = abs(statistic(self.parts) - self.value)
+        return bool(error <= 0.6 * rounding_unit([self.value]) + slack * abs(self.value))
+
+    def is_near(self, statistic: _Statistic) -> bool:
+        if statistic is np.sum:
+            return self.towers() and 0.7 < self.value / self.parts.sum() < 1.5
+        return bool(abs(statistic(self.parts) - self.value) <= 0.2 * self.parts.std())
+
+    def towers(self) -> bool:
+        """Numbers of both signs, such as a design's -1 and 1, often add up by chance."""
+        return bool(abs(self.value) > max(self.parts.max(), -self.parts.min()))
+
+    def chance(self) -> float:
+        """How often an ordinary cell has a given value. A rating of 3 is often the mean."""
+        step = rounding_unit([self.value]) / (2.5 * self.parts.std())
+        return float(min(1, max(step, np.mean(self.parts == self.value))))
+
+    def is_setting(self) -> bool:
+        """Whether it is a setting of an experiment: one of a few, or the centre of all."""
+        is_centre = self.equals(lambda values: (values.min() + values.max()) / 2)
+        return is_centre or len(pd.unique(self.parts)) <= 7
+
+
+class _Table:
+    def __init__(self, columns: list[Column], target: Column | None) -> None:
+        self.numbers = [(c.numbers, c is target) for c in columns if c.numbers is not None]
+        self.size = len(columns[0].values)
+
+    def cells(self, row: int, parts: slice | np.ndarray) -> Iterator[_Cell]:
+        for values, is_target in self.numbers:
+            if np.isfinite(values[row]):
+                others = values[parts]
+                if len(others := others[~np.isnan(others)]):
+                    yield _Cell(values[row], others, is_target)
+
+    def may_hold_sums(self, row: int) -> bool:
+        """A quick look, which spares the ordinary rows of a long table."""
+        start = slice(1, min(row or 100, 100))
+        towering = [cell.towers() for cell in self.cells(row, start)]
+        return 4 * sum(towering) >= max(1, len(towering))
 
 
 @np.errstate(all="ignore")
-def summary_rows(columns: list[Column]) -> tuple[np.ndarray, dict[str, int]]:
-    """A mask of the summary rows and, by column, a row that only its label calls a total."""
-    numbers = [column.values.to_numpy() for column in columns if column.kind == "number"]
-    numbers = numbers[:: math.ceil(len(numbers) / _JUDGED_COLUMNS) or 1]
-    texts = [column for column in columns if column.kind in ("text", "date")]
-    found = np.zeros(len(columns[0].values), bool)
-    if not numbers or len(found) <= _FEWEST_ROWS:
-        return found, {}
-    doubts = {}
-    for column in texts:
-        if (row := _mark_labelled(column, numbers, found)) is not None:
-            doubts[column.name] = row
-    rows = np.flatnonzero(~found)
-    if found.any():
-        numbers = [values[rows] for values in numbers]
-    labels = [
-        [str(column.values.iloc[row]) for column in texts] for row in rows[-_LONGEST_BLOCK:][::-1]
-    ]
-    named = [any(map(SUMMARY_LABEL.fullmatch, cells)) for cells in labels]
-    end = len(rows) - _closing_rows(numbers, named)
-    found[rows[end:]] = True
-    if end > _FEWEST_ROWS and _fits(numbers, 0, slice(1, end), _ADDED, _CHANCE_ALONE):
-        found[rows[0]] = True
-    return found, {name: row for name, row in doubts.items() if not found[row]}
+def find_summaries(columns: list[Column], target: Column | None) -> dict[int, Suspect]:
+    """By position, the rows that are, or look like, summaries."""
+    table = _Table(columns, target)
+    if not table.numbers or table.size <= _FEWEST_PARTS:
+        return {}
+    closing = range(max(table.size // 2 + 1, table.size - _CLOSING_ROWS), table.size)
+    labels = list(_labels(columns))
+    is_part = np.ones(table.size, bool)
+    for _, _, rows in labels:
+        is_part[rows] = False
+    found: dict[int, Suspect] = {}
+    edges = np.flatnonzero(np.diff(is_part, prepend=False, append=False))
+    groups = [slice(start, end) for start, end in edges.reshape(-1, 2)]
 
+    def verdict(label: str, row: int, *, recurs: bool) -> str:
+        below = int(np.searchsorted(edges, row, "right")) // 2
+        whole = [is_part] if row == 0 or row in closing else []
+        candidates = [*groups[max(0, below - 1) : below + 1], *whole]
+        verdicts = [_verdict(label, list(table.cells(row, parts)), recurs) for parts in candidates]
+        return next((word for word in ("proven", "doubtful") if word in verdicts), "data")
 
-def _mark_labelled(column: Column, numbers: list[np.ndarray], found: np.ndarray) -> int | None:
-    """Mark the totals among the rows with a label such as Subtotal, and return a doubtful one."""
-    start = column.values.head(_SAMPLE).dropna()
-    if not any(map(_total_word, map(str, start.unique()))):
-        return None
-    groups = defaultdict(list)
-    for label in column.values.dropna().unique():
-        if word := _total_word(label):
-            groups[word].append(label)
-    masks = {word: column.values.isin(labels).to_numpy() for word, labels in groups.items()}
-    labelled = np.any(list(masks.values()), axis=0)
-    doubt = None
-    for word, mask in masks.items():
-        rows = np.flatnonzero(mask)
-        judged = rows[:_JUDGED_LABELS]
-        certain = bool(_TOTAL.search(word))
-        if 2 * sum(_adds_up(numbers, row, labelled) for row in judged) > len(judged) or (
-            certain and all(_towers(numbers, row, labelled) for row in judged)
+    # A level such as Average is found to be data first, and so counts in the table's total.
+    for column, label, rows in sorted(labels, key=lambda each: (-len(each[2]), each[2][0] == 0)):
+        recurs = len(rows) > 1
+        first = [verdict(label, row, recurs=recurs) for row in rows[:_JUDGED]]
+        if 2 * first.count("data") < len(first) or (column.fault and _is_exact(label)):
+            for row in rows.tolist():
+                is_proven = verdict(label, row, recurs=recurs) == "proven"
+                found[row] = Suspect("proven" if is_proven else "doubtful", label, column.name)
+        else:
+            is_part[[row for row in rows if recurs or row not in closing]] = True
+            if not recurs and _is_exact(label) and not re.fullmatch("[A-Z]{2}", label):
+                found.setdefault(int(rows[0]), Suspect("data", label, column.name))
+    is_past_end = False  # no data follow a summary of the whole table
+    for row in [*closing, 0]:
+        parts = is_part.copy()
+        parts[row or table.size :] = parts[row] = False
+        if row in found:
+            is_past_end |= found[row].verdict == "proven" and len(groups) <= 2
+        elif word := _verdict_without_label(table, row, parts) or (
+            row and is_past_end and "doubtful"
         ):
-            found |= mask
-        elif certain and len(rows) < len(mask) / 3 and 2 * start.nunique() > len(start):
-            doubt = int(rows[0])  # among names rather than the levels of a category
-    return doubt
+            found[row], is_part[row], is_past_end = Suspect(word), False, True
+    return {row: _given_target(found[row], row, target) for row in sorted(found)}
 
 
-def _total_word(label: str) -> str:
-    match = _TOTAL.search(label) or _PERHAPS_TOTAL.search(label)
-    return match[0].lower() if match and len(label) <= 40 else ""
+def _labels(columns: list[Column]) -> Iterator[tuple[Column, str, np.ndarray]]:
+    for column in columns:
+        if column.kind in ("text", "date") and is_text(column.raw):
+            short = pc.less_equal(pc.utf8_length(column.raw), 40)
+            named = pc.and_(short, pc.match_substring_regex(column.raw, _ANY_LABEL))
+            rows = np.flatnonzero(named.fill_null(False).to_numpy())
+            texts = column.raw.take(rows).to_numpy()
+            for text, places in pd.Series(rows).groupby(texts).indices.items():
+                yield column, str(text), rows[places]
 
 
-def _adds_up(numbers: list[np.ndarray], row: int, labelled: np.ndarray) -> bool:
-    """Whether the row sums up the group above it, the group below it, or the whole table."""
-    edges = np.r_[-1, np.flatnonzero(labelled), len(labelled)]
-    place = np.searchsorted(edges, row)
-    groups: list[slice | np.ndarray] = [
-        slice(edges[place - 1] + 1, row),
-        slice(row + 1, edges[place + 1]),
-        ~labelled,
+def _is_exact(label: str) -> bool:
+    """`Mean ± SD` is nothing but a label, while `Total protein` is more."""
+    return not re.search(r"\w", re.sub(_ANY_LABEL, "", label))
+
+
+def _verdict(label: str, cells: list[_Cell], recurs: bool) -> str:
+    named = [
+        each for words in _LABELS if re.search(f"(?i){words}", label) for each in _LABELS[words]
     ]
-    return any(_fits(numbers, row, group, _ADDED, _CHANCE_WITH_LABEL) for group in groups)
+    is_total, is_alone = np.sum in named, _is_exact(label) and not recurs
+    if is_total and 2 * sum(c.towers() and c.equals(np.sum) for c in cells) >= max(1, len(cells)):
+        return "proven"
+    equal = [cell for cell in cells if any(map(cell.equals, named))]
+    # In a design's centre point, every number is the mean but the target.
+    has_target = sum(cell.is_target for cell in equal) == sum(cell.is_target for cell in cells)
+    chances = [chance for cell in equal if (chance := cell.chance()) < 0.2]
+    if 2 * len(equal) > len(cells) and has_target and math.prod(chances) < 0.01:
+        return "proven"
+    # Max may be a person, Average a scenario and SD a state, but Total is hardly a name.
+    nearly = named if is_alone else [np.sum] * is_total
+    is_near = any(2 * sum(cell.is_near(each) for cell in cells) > len(cells) for each in nearly)
+    return "doubtful" if is_near or (is_alone and (is_total or not cells)) else "data"
 
 
-def _towers(numbers: list[np.ndarray], row: int, labelled: np.ndarray) -> bool:
-    """A yearbook's total seldom equals the sum of its parts, but it exceeds each of them."""
-    filled = [values for values in numbers if not np.isnan(values[row])]
-    above = sum(values[row] > np.fmax.reduce(values[~labelled], initial=0) for values in filled)
-    return bool(2 * above >= max(1, len(filled)))
-
-
-def _closing_rows(numbers: list[np.ndarray], named: list[bool]) -> int:
-    """How many rows at the end are statistics. `named` marks the labelled, from the end."""
-    count = len(numbers[0])
-    for size in range(min(len(named), count - _FEWEST_ROWS), 0, -1):
-        end = count - size
-        data = slice(0, end)
-        if not named[size - 1] and count > _SAMPLE and _is_ordinary(numbers, end):
-            continue
-        if not _fits(numbers, end, data, _COMPUTED + _PICKED, 1):
-            continue
-        proven = fitting = 0
-        for row in range(end, count):
-            fitting += _fits(numbers, row, data, _COMPUTED + _PICKED, _CHANCE_WITH_LABEL)
-            if named[count - 1 - row]:
-                proven += _fits(numbers, row, data, _COMPUTED + _PICKED, _CHANCE_WITH_LABEL)
-            else:
-                proven += _fits(numbers, row, data, _COMPUTED, _CHANCE_ALONE)
-        opens = named[size - 1] or _fits(numbers, end, data, _COMPUTED + _PICKED, 1e-4)
-        if proven and opens and 2 * fitting >= size:
-            return size
-    return int(_ends_in_sums(numbers))
-
-
-def _is_ordinary(numbers: list[np.ndarray], row: int) -> bool:
-    """Spare a long table the statistics, for a row that a sample shows to be none of them."""
-    votes = []
-    for values in numbers:
-        sample = values[: row : row // _SAMPLE + 1]
-        sample, value = sample[~np.isnan(sample)], values[row]
-        if len(sample) > 100 and not np.isnan(value):
-            if np.mean(sample == value) > 0.01:
-                votes.append(True)
-                continue
-            near = np.array([statistic(sample) for statistic in _COMPUTED + _PICKED])
-            inside = sample.min() <= value <= sample.max()
-            votes.append(inside and np.abs(near - value).min() > 0.1 * sample.std())
-    return 2 * sum(votes) > len(votes)
-
-
-def _ends_in_sums(numbers: list[np.ndarray]) -> bool:
-    """An exact sum needs only half the columns, since the rest may be rates."""
-    ending = [values for values in numbers if np.isfinite(values[-1]) and values[-1] != 0]
-    sums = sum(_is_sum(values[-1], values[:-1]) for values in ending)
-    return sums > 0 and 2 * sums >= len(ending)
-
-
-def _is_sum(last: float, others: np.ndarray) -> bool:
-    """Small numbers of both signs, such as a design's -1 and 1, often add up by chance."""
-    if (np.abs(others[:1000]) >= abs(last)).any() or np.count_nonzero(np.nan_to_num(others)) < 5:
-        return False
-    return bool(np.isclose(last, np.nansum(others), rtol=1e-6, atol=0))
-
-
-def _fits(
-    numbers: list[np.ndarray],
-    row: int,
-    others: slice | np.ndarray,
-    statistics: Iterable[_Statistic],
-    most_chance: float,
-) -> bool:
-    """Whether most of the row's numbers are one statistic of `others`, too closely for chance."""
-    filled = [values for values in numbers if not np.isnan(values[row])]
-    for statistic in statistics:
-        chances, misses = [], 0
-        for values in filled:
-            chance = _chance_of_match(values, row, others, statistic)
-            if chance is None:
-                misses += 1
-                if 2 * misses >= len(filled):
-                    break
-            elif chance < 0.2:  # a rating of 3 is often the mean, and says nothing
-                chances.append(chance)
-        ways = math.comb(len(chances) + misses, misses)
-        if (
-            len(chances) > max(misses, most_chance < 1e-4)
-            and ways * math.prod(chances) < most_chance
-        ):
-            return True
-    return False
-
-
-def _chance_of_match(
-    values: np.ndarray, row: int, others: slice | np.ndarray, statistic: _Statistic
-) -> float | None:
-    """How often a sample would come this close to the statistic; None if beyond rounding."""
-    value, group = float(values[row]), values[others]
-    if (gaps := np.isnan(group)).any():
-        group = group[~gaps]
-    if len(group) < (1 if statistic is np.sum else 2):
+def _verdict_without_label(table: _Table, row: int, parts: np.ndarray) -> str | None:
+    if parts.sum() < _FEWEST_PARTS:
         return None
-    unit = min(1.0, 10.0 ** int(Decimal(f"{value:.10g}").as_tuple().exponent))
-    unit = max(unit, 1e-9 * abs(value))
-    error = abs(statistic(group) - value)
-    # The parts of a sum were rounded too.
-    slack = 0.7 * math.sqrt(len(group)) if statistic is np.sum else 0.1
-    if not error <= unit * (0.5 + slack):
+    if table.may_hold_sums(row):
+        sums, clear = [], 0
+        for cell in table.cells(row, parts):
+            sums.append(cell.equals(np.sum))
+            clear += sums[-1] and cell.towers() and np.count_nonzero(cell.parts) >= _FEWEST_PARTS
+        if clear and (all(sums) or 2 * clear >= len(sums)):
+            return "proven" if all(sums) else "doubtful"
+    if not all(cell.equals(np.mean) for cell in table.cells(row, parts)):
         return None
-    width = max(unit, 2 * error)
-    sample = values[:: len(values) // _SAMPLE + 1]
-    alike = (np.count_nonzero(np.abs(sample - value) <= width / 2) - 1) / len(sample)
-    return float(max(alike, width / (2.5 * np.nanstd(sample))))
+    chances = [cell.chance() for cell in table.cells(row, parts) if not cell.is_setting()]
+    return "doubtful" if len(chances) > 1 and math.prod(chances) < 1e-6 else None
+
+
+def _given_target(suspect: Suspect, row: int, target: Column | None) -> Suspect:
+    """A row without a target has nothing to lose, and one with a class is hardly a summary."""
+    if target is None or suspect.verdict == "data":
+        return suspect
+    if pd.isna(value := target.values.iloc[row]):
+        return suspect._replace(verdict="proven")
+    is_class = (
+        target.numbers is None and value != suspect.label and target.values.eq(value).sum() > 1
+    )
+    return suspect._replace(verdict="doubtful") if is_class else suspect

@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -18,9 +18,9 @@ from hstat.reading.header import refuse_duplicates
 from hstat.reading.names import matches, nearest
 from hstat.reading.options import Name, Note, Options
 from hstat.reading.parquet import read_parquet
-from hstat.reading.percentages import check_formatted
 from hstat.reading.sheets import read_sheet
-from hstat.reading.summaries import summary_rows
+from hstat.reading.summaries import Suspect, find_summaries
+from hstat.reading.xlsx import check_formulas, check_percentages
 
 # By content, since instruments save text as .xls and people rename workbooks to .csv.
 _READERS: dict[bytes, Callable[[Path, Options], Body]] = {
@@ -32,12 +32,16 @@ _READERS: dict[bytes, Callable[[Path, Options], Body]] = {
 
 @dataclass(frozen=True)
 class Table:
-    """A file's columns, with the notes of how it was read. `rows` numbers them as the file does."""
+    """A file's columns, with the notes of how it was read.
+
+    `rows` numbers the rows as the file does. `doubts` has those that may be summaries.
+    """
 
     path: Path
     columns: dict[str, Column]
     rows: np.ndarray
     notes: list[Note]
+    doubts: dict[int, Suspect]
 
     @property
     def raw(self) -> pa.Table:
@@ -71,46 +75,50 @@ class Table:
         if "separator" in read and len(self.columns) == 1:
             advice += " If they run together, set `separator`."
         if "encoding" in read and not "".join(self.columns).isascii():
-            advice += (
-                f" If they are garbled, the file is not {read['encoding'].detail}: set `encoding`, "
-                "for instance to gbk, big5 or cp1252."
-            )
+            advice += " If they are garbled, set `encoding`."
         return advice
 
 
 def read_table(path: Path, **settings: Any) -> Table:
     """Read a table. `settings` are the fields of `Options`."""
-    path, options = Path(path), Options(**settings)
     try:
-        body, columns = _read_columns(path, options)
-        doubts: dict[str, int] = {}
-        if not options.as_text and body.notes[0].detail != "parquet":
-            summaries, doubts = summary_rows(columns)
-            doubts = {name: int(body.rows[row]) for name, row in doubts.items()}
-            if summaries.any():
-                # Anew, since a summary's label or decimals may have changed a column's type.
-                del body, columns
-                body, columns = _read_columns(path, options, summaries)
+        return _read_table(Path(path), Options(**settings))
     except HstatError as error:
         raise HstatError(f"{path}: {error}") from None
-    for column in columns:
-        column.doubtful_total = doubts.get(column.name)
-        if column.name in body.percents:
-            check_formatted(column, body.rows, body.percents[column.name])
-    return Table(path, {column.name: column for column in columns}, body.rows, body.notes)
 
 
-def _read_columns(
-    path: Path, options: Options, summaries: np.ndarray | None = None
-) -> tuple[Body, list[Column]]:
+def _read_table(path: Path, options: Options) -> Table:
+    table = _read_columns(path, options)
+    if options.as_text or options.keep_rows == "all" or table.notes[0].detail == "parquet":
+        return table
+    target = [table.columns[name] for name in matches(options.target or "", table.columns)]
+    found = find_summaries(list(table.columns.values()), target[0] if target else None)
+    kept = set(options.keep_rows)
+    suspects = {
+        row: suspect for at, suspect in found.items() if (row := int(table.rows[at])) not in kept
+    }
+    if totals := [row for row, suspect in suspects.items() if suspect.verdict == "proven"]:
+        # Anew, since a summary's label or decimals may have changed a column's type.
+        del table, target
+        table = _read_columns(path, options, totals)
+    table.notes.extend(
+        Note("named like a summary", suspect.column, 1, suspect.label)
+        for row, suspect in suspects.items()
+        if suspect.verdict == "data"
+    )
+    return replace(table, doubts={row: s for row, s in suspects.items() if s.verdict == "doubtful"})
+
+
+def _read_columns(path: Path, options: Options, totals: Sequence[int] = ()) -> Table:
     body = _read_body(path, options)
-    if summaries is not None:
-        body.skip(summaries, "total row skipped")
+    body.skip(np.isin(body.rows, totals), "total row skipped")
     unnamed = _name_columns(body, options)
     columns = typed_columns(body, options)
     for column in columns:
         column.named = column.name not in unnamed
-    return body, columns
+        check_percentages(column, body.rows, body.percents.get(column.name, []))
+        check_formulas(column, body.rows, body.unsaved.get(column.name, []))
+    return Table(path, {column.name: column for column in columns}, body.rows, body.notes, {})
 
 
 def _read_body(path: Path, options: Options) -> Body:

@@ -1,56 +1,66 @@
-"""Opening a text file, whatever its encoding, gzipped or not."""
+"""Opening a text file, gzipped or not."""
 
-import codecs
-import csv
 import gzip
 import io
+import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO, cast
+from typing import BinaryIO, TextIO, cast
 
-import chardet
-
+from hstat import limits
 from hstat.errors import HstatError
-from hstat.reading.separators import split_lines
+from hstat.reading.sizes import refuse_oversize, refuse_unpacked
 
-# gb18030 includes GBK.
-_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "big5", "cp1252"]
-_BLOCK = 1 << 20
+_WORD = re.compile(rb"(?:[\x80-\xff][\x30-\x7e]?|[A-Za-z])+")
+_JUDGED_LINES = 2_000
 
 
 @dataclass(frozen=True)
-class TextFile:
-    path: Path
-    encoding: str
-    separator: str
+class Survey:
+    """A file's bytes and lines when unpacked, and the words of its first lines outside ASCII."""
 
-    def rows(self, *, strict: bool = False) -> Iterator[list[str]]:
-        number = 1
-        try:
-            for row in split_lines(
-                read_lines(self.path, self.encoding), self.separator, strict=strict
-            ):
-                yield row
-                number += 1
-        except csv.Error:
-            raise HstatError(
-                f'A quote (") in row {number} is not closed, so the rows after it run together. '
-                "Remove it, or put the whole cell in quotes and double the quotes inside."
-            ) from None
+    size: int
+    lines: int
+    words: list[bytes]
 
 
-def open_bytes(path: Path) -> BinaryIO:
+def survey(path: Path) -> Survey:
+    """One quick pass, which refuses a file that is too large to parse."""
+    size, lines = 0, 0
+    words: list[bytes] = []
+    with _open_bytes(path) as file:
+        while block := file.read(limits.MAX_LINE_BYTES):
+            ends = block.count(b"\n") or block.count(b"\r")
+            is_last = len(block) < limits.MAX_LINE_BYTES
+            if not ends and not is_last:
+                raise HstatError(
+                    f"A line is longer than {limits.MAX_LINE_BYTES:,} bytes, the limit. Check that "
+                    "the file is a table with one row a line."
+                )
+            size, lines = size + len(block), lines + ends
+            refuse_unpacked(path, size)
+            refuse_oversize(lines // 2, 0)  # some programs leave every other line empty
+            if not words and b"\0" in block:
+                words = [block]  # UTF-16, whose words do not end at a byte
+            elif not words and not block.isascii():
+                whole = block.splitlines()[size > len(block) : None if is_last else -1]
+                telling = [line for line in whole if not line.isascii()][:_JUDGED_LINES]
+                words = list(dict.fromkeys(_WORD.findall(b"\n".join(telling))))
+    return Survey(size, lines, words)
+
+
+def is_gzipped(path: Path) -> bool:
     with path.open("rb") as file:
-        zipped = file.read(2) == b"\x1f\x8b"
-    return cast(BinaryIO, gzip.open(path)) if zipped else path.open("rb")
+        return file.read(2) == b"\x1f\x8b"
 
 
-def read_lines(path: Path, encoding: str) -> Iterator[str]:
+@contextmanager
+def open_text(path: Path, encoding: str) -> Iterator[TextIO]:
     try:
-        with io.TextIOWrapper(open_bytes(path), encoding, newline="") as file:
-            yield file.readline().removeprefix("\ufeff")
-            yield from file
+        with io.TextIOWrapper(_open_bytes(path), encoding, newline="") as file:
+            yield file
     except UnicodeError:
         raise HstatError(
             f"The file is not valid {encoding} throughout. Set `encoding` to the one that it was "
@@ -58,39 +68,5 @@ def read_lines(path: Path, encoding: str) -> Iterator[str]:
         ) from None
 
 
-def find_encoding(path: Path, given: str | None, target: str) -> str:
-    """The name of the codec that reads the file."""
-    if given is not None:
-        try:
-            "".encode(given)
-        except LookupError:
-            raise HstatError(
-                f"`encoding` is {given!r}, which is unknown. Try utf-8, gbk, big5 or cp1252."
-            ) from None
-        return codecs.lookup(given).name
-    sample = _telling_part(path)
-    # A word or two fit several encodings, but only the right ones spell the target's name.
-    likely = [name for name in _ENCODINGS if target in sample.decode(name, errors="replace")]
-    candidates = _ENCODINGS if target.isascii() or not likely else likely
-    found = chardet.detect(
-        sample, include_encodings=candidates, no_match_encoding=candidates[-1], compat_names=False
-    )
-    if found["encoding"] is None:
-        raise HstatError(
-            "The file is not text in UTF-8, UTF-16, GBK, Big5 or Windows-1252. Set `encoding`, or "
-            "save the table as CSV, xlsx or parquet."
-        )
-    return codecs.lookup(found["encoding"]).name
-
-
-def _telling_part(path: Path) -> bytes:
-    """The first lines that are not plain ASCII: rows of digits say nothing of the encoding."""
-    with open_bytes(path) as file:
-        while block := file.read(_BLOCK):
-            if b"\0" in block:
-                return block  # UTF-16, whose lines do not end at a byte
-            block += file.readline()
-            if not block.isascii():
-                text = b"".join(line + b"\n" for line in block.splitlines() if not line.isascii())
-                return text * (1000 // len(text) + 1)  # a header alone is too short to be judged
-    return b""
+def _open_bytes(path: Path) -> BinaryIO:
+    return cast(BinaryIO, gzip.open(path)) if is_gzipped(path) else path.open("rb")
