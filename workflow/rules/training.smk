@@ -11,6 +11,12 @@ def cores_of_fit(wildcards):
     return 1 if run_of(wildcards).model_type == "gradient_boosting" else cores()(wildcards)
 
 
+def units_of(wildcards):
+    run = run_of(wildcards)
+    is_needed = run.analysis["split_by_unit"] and run.model_type != "file"
+    return filled([DATASET.units, DATASET.dependence] if is_needed else [], wildcards)
+
+
 def candidates_of(wildcards):
     names = CANDIDATES if run_of(wildcards).model_type == "auto" else ()
     return filled(map(RUN.candidate, names), wildcards)
@@ -26,6 +32,7 @@ rule candidate:
     """Cross-validate one of the models that `auto` chooses from."""
     input:
         PREPARED,
+        units_of,
         stamp("candidate"),
     output:
         update(RUN.candidate("{name}")),
@@ -50,6 +57,7 @@ rule train:
     """Split the rows, fit the model and score it."""
     input:
         PREPARED,
+        units_of,
         DATASET.preparation,
         candidates_of,
         stamp("train"),

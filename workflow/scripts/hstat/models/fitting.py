@@ -1,7 +1,7 @@
 """Fitting a model of the catalog."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -13,14 +13,15 @@ from hstat.errors import HstatError, listed
 from hstat.models import catalog, constraints
 from hstat.models.encoding import Encoding, encode_for_training, usable_factor
 from hstat.models.ensemble import Ensemble
+from hstat.models.levels import label
 from hstat.models.libraries import predictor_for
-from hstat.models.model import Model, label, trained
-from hstat.models.splitting import split_rows as split_rows
+from hstat.models.model import Model, trained
 
 # The libraries stop splitting below a fixed gain, and some square their gradients in float32.
 _USABLE_TARGET_SPREAD = (1e-3, 1e12)
 _USUAL_LEAF_ROWS = 20
 _MOST_LIGHTGBM_LEAVES = 2**17
+_CLASS_WEIGHTS = ("class_weight", "class_weights")
 
 
 @dataclass(frozen=True)
@@ -88,7 +89,7 @@ class Learner:
             response = y.to_numpy(np.float64) * factor
         else:
             response, classes = _class_codes(y)
-            for key in ("class_weight", "class_weights"):
+            for key in _CLASS_WEIGHTS:
                 if isinstance(arguments.get(key), dict):
                     arguments[key] = _by_class_code(key, arguments[key], classes)
         estimator = catalog.estimator_class(self.model_type, self.task)(**arguments)
@@ -108,6 +109,14 @@ class Learner:
         if self.model_type in ("random_forest", "extra_trees"):
             estimator.n_jobs = None  # threads would add the trees' predictions in varying order
         return trained(estimator, encoding, classes, str(y.name), factor)
+
+    def for_classes(self, classes: list[Any]) -> Self:
+        """For a fold that lacks a class, which then has no weight."""
+        present, settings = set(map(label, classes)), dict(self.settings)
+        for key in _CLASS_WEIGHTS:
+            if isinstance(settings.get(key), dict):
+                settings[key] = {k: w for k, w in settings[key].items() if label(k) in present}
+        return replace(self, settings=settings)
 
     def as_fitted(self, model: Model, rows: int) -> Fitted:
         estimator, ensemble = model.predictor.model, model.predictor.ensemble

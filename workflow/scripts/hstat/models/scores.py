@@ -9,7 +9,8 @@ from sklearn import metrics
 
 from hstat.arrays import Floats, Ints, taken
 from hstat.models.groups import FeatureGroups
-from hstat.models.model import Model, label
+from hstat.models.levels import label
+from hstat.models.model import Model
 
 # Shuffles are repeated, or rows sampled, so that each feature costs about this many predictions.
 _SHUFFLED_ROWS = 5_000
@@ -135,7 +136,7 @@ def permutation_importance(
     random = np.random.default_rng(random_state)
     rows = rows.take(random.permutation(len(rows.y))[:_SHUFFLED_ROWS])
     count, width = len(rows.y), len(model.encoding.columns)
-    split_on = _used_columns(model)
+    split_on = model.used_columns()
     used = [name for name, own in features.items() if split_on.intersection(rows.X.columns[[*own]])]
     affordable = min(_SHUFFLED_ROWS // count, _CELLS_IN_ALL // (count * width * len(used) + 1))
     repeats = min(max(affordable, 1), _MOST_SHUFFLES)
@@ -156,14 +157,6 @@ def permutation_importance(
         for name, values in zip(names, parts, strict=True):
             rise[name] = Predictions(values, model.classes).squared_error(repeated) - before
     return pd.DataFrame({"feature": list(rise), "permutation_importance": list(rise.values())})
-
-
-def _used_columns(model: Model) -> set[str]:
-    columns, ensemble = model.encoding.columns, model.predictor.ensemble
-    used = list(range(len(columns)))
-    if ensemble is not None:
-        used = np.flatnonzero(np.bincount(ensemble.nodes.column[ensemble.nodes.left >= 0])).tolist()
-    return {columns[position].feature for position in used}
 
 
 def _class_shares(rows: Rows) -> Floats:

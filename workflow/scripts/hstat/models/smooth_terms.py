@@ -80,7 +80,7 @@ def _positions(matrix: Floats, bins: Bins, row_bins: Ints, shares: Floats) -> tu
     if not len(bins.edges):
         return np.zeros(1), np.zeros(1)
     shares = shares[:-1]
-    centres = np.bincount(row_bins, matrix[:, bins.column])[: len(shares)] / shares
+    centres = np.bincount(row_bins, matrix[:, bins.column] - bins.edges[0])[: len(shares)] / shares
     ranks = np.cumsum(shares) - shares / 2
     centres, ranks = ((values - values[0]) / np.ptp(values) for values in (centres, ranks))
     return centres, (centres + ranks) / 2

@@ -63,6 +63,7 @@ class _SplineTrees(BaseEstimator):
             raise ValueError(f"`trees` must be boosting or forest, not {self.trees!r}.")
         matrix = np.asarray(X, np.float64)
         self.n_features_in_ = matrix.shape[1]
+        self.is_empty_ = np.isnan(matrix).all(axis=0)
         is_category = self.categorical_features or [False] * matrix.shape[1]
         weights = np.ones(len(y)) if weights is None else weights
         rows = self._smooth_rows(y, is_class)
@@ -112,6 +113,7 @@ class _SplineTrees(BaseEstimator):
         for bins in self.bins_:
             found = bins.of(matrix)
             binned[:, bins.column] = np.where(found == bins.missing, np.nan, found)
+        binned[:, self.is_empty_] = 0  # scikit-learn cannot bin a column of nothing but gaps
         return binned
 
     def _smooth_score(self, matrix: Floats) -> Floats:

@@ -35,7 +35,9 @@ def bins_of_numbers(matrix: Floats, column: int, most: int) -> Bins:
         by_width = np.linspace(values[0], values[-1], most // 4 + 1)
         cuts = np.concatenate([by_count[1:-1], by_width[1:-1]])
         below = np.intersect1d(below, np.searchsorted(distinct, cuts, side="right") - 1)
-    return Bins(column, distinct[below] / 2 + distinct[below + 1] / 2)
+    # Between two neighbouring floats, the middle may round up to the higher.
+    lower, higher = distinct[below], distinct[below + 1]
+    return Bins(column, np.minimum(lower / 2 + higher / 2, np.nextafter(higher, -np.inf)))
 
 
 def bins_of_levels(matrix: Floats, column: int) -> Bins:

@@ -26,7 +26,8 @@ def out_of_fold(
         if is_class and len(outputs) == 1:
             values[:, outputs[0], held_out] = 1
             continue
-        model = learner.fit(learner.encode(rows.X, train), rows.X, train, y, rows.weights)
+        own = learner if classes is None else learner.for_classes([classes[i] for i in outputs])
+        model = own.fit(learner.encode(rows.X, train), rows.X, train, y, rows.weights)
         X = rows.X.iloc[held_out]
         stages = _after_rounds(model, X, rounds) if rounds else [model.response(X)]
         for table, predicted in zip(values, stages, strict=True):

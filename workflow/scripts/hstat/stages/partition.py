@@ -10,6 +10,7 @@ from hstat.layout import DatasetFiles
 from hstat.models import auto
 from hstat.models.splitting import Split, Units, assign_folds, sample_units, split_rows
 from hstat.stages.loading import Dataset
+from hstat.storage import read_json
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ def load_partition(
     cv_folds: int,
     split_by_unit: bool,
 ) -> Partition:
-    units, split_by = _load_units(files, split_by_unit)
+    units, split_by = _load_units(files) if split_by_unit else (None, "rows")
     is_class = data.task == "classification"
     split = split_rows(data.y, test_size, random_state, stratify and is_class, units)
     rows = split.train
@@ -59,5 +60,11 @@ def load_partition(
     return Partition(split, split_by, rows[:0], None)
 
 
-def _load_units(files: DatasetFiles, split_by_unit: bool) -> tuple[Units | None, str]:
-    return None, "rows"
+def _load_units(files: DatasetFiles) -> tuple[Units | None, str]:
+    unit = pd.read_parquet(files.units, columns=["unit"])["unit"].to_numpy()
+    found = read_json(files.dependence)
+    if found["kind"] == "time" and found["declared"]:
+        return Units(unit, in_time=True), "time"
+    if unit.max() + 1 == len(unit):
+        return None, "rows"
+    return Units(unit), {"none": "copies", "groups": "groups"}.get(found["kind"], "blocks")

@@ -14,7 +14,8 @@ from hstat.models import auto, catalog, constraints
 from hstat.models.encoding import dummy_columns
 from hstat.models.files import load_estimator, match_to_table
 from hstat.models.fitting import Learner
-from hstat.models.model import Model, label
+from hstat.models.levels import label
+from hstat.models.model import Model
 from hstat.models.scores import Predictions, Rows, permutation_importance, with_suffix
 from hstat.models.validation import out_of_fold
 from hstat.stages.loading import Dataset, load_dataset
@@ -124,7 +125,7 @@ def _write(
         "weighted": data.weights is not None,
         "group_dummies": group_dummies,
         "model_type": model_type,
-        "model_class": type(model.predictor.model).__name__,
+        "model_class": model.predictor.name,
         "model_classes": model.classes,
         "target_factor": model.target_factor,
     }
