@@ -188,8 +188,17 @@ def test_early_stopping_uses_the_trees_that_predict_uses():
 def test_levels_are_matched_by_name_and_not_by_code(family):
     model, X, _ = fitted(family, "regression")
     reordered = X.assign(group=X["group"].cat.reorder_categories(list("usqtrp")))
-    for table in (reordered, X.astype({"group": "str"})):
-        pd.testing.assert_frame_equal(hstat.pairwise(model, table), hstat.pairwise(model, X))
+    for table in (reordered, X.astype({"group": object})):
+        pd.testing.assert_frame_equal(
+            hstat.pairwise(with_levels(model, X), table), hstat.pairwise(model, X)
+        )
+
+
+def with_levels(model, X):
+    """XGBoost stores them only from version 3.1."""
+    if isinstance(model, xgboost.XGBModel) and not hasattr(xgboost.Booster, "get_categories"):
+        return hstat.SavedModel(model, levels={"group": X["group"].cat.categories})
+    return model
 
 
 @pytest.mark.parametrize("levels", [["Bonn", "Köln", "Ulm"], ["上海", "北京", "广州市"]])
@@ -200,9 +209,10 @@ def test_levels_outside_ascii_keep_their_effects(family, levels):
     module, name, settings, *_ = FAMILIES[family]
     model = getattr(module, name + "Regressor")(**settings).fit(X, X["a"] * X["group"].cat.codes)
     pairs = check_python_functions(model, X, model.predict, "trees", tolerance(family))
+    model = with_levels(model, X)
     pd.testing.assert_frame_equal(hstat.pairwise(model, X.astype({"group": "str"})), pairs)
     reordered = X.assign(group=X["group"].cat.reorder_categories(levels[::-1]))
-    if family == "xgboost" and garbles(model, levels):
+    if isinstance(model, xgboost.XGBModel) and garbles(model, levels):
         with pytest.raises(hstat.HstatError, match="garbled"):
             hstat.pairwise(model, reordered)
     else:

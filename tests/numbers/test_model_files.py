@@ -139,6 +139,8 @@ def only_polars(rows):
 def test_a_pipeline_from_a_file_gets_polars_if_it_needs_that(tmp_path):
     model = make_pipeline(FunctionTransformer(only_polars), RandomForestRegressor(3))
     joblib.dump(model.fit(pl.from_pandas(X), Y), tmp_path / "model.pkl")
+    if not hasattr(model, "feature_names_in_"):
+        pytest.skip("this scikit-learn reads no column names from this polars")
     files = run_with(tmp_path, tmp_path / "model.pkl", trust_pickle=True)
     check(files, lambda rows: model.predict(pl.from_pandas(rows)), "trees")
 
@@ -165,7 +167,9 @@ def saved_booster(tmp_path, table, y=Y, objective="reg:squarederror", **options)
             given["base_margin"], rows = rows["offset"], rows.drop(columns="offset")
         return xgboost.DMatrix(rows, label, enable_categorical=True, **given)
 
-    booster = xgboost.train({"objective": objective, "nthread": 1}, matrix(table, y), 8)
+    booster = xgboost.train(
+        {"objective": objective, "nthread": 1, "base_score": y.mean()}, matrix(table, y), 8
+    )
     booster.save_model(tmp_path / "model.json")
     return booster, lambda rows: booster.predict(matrix(rows))
 
@@ -227,13 +231,15 @@ def test_a_pickle_of_another_release_names_both_versions(tmp_path, loads):
         run_with(tmp_path, tmp_path / "model.pkl", table=NUMBERS, trust_pickle=True)
 
 
-@pytest.mark.parametrize("form", ["json", "ubj"])
+@pytest.mark.parametrize("form", ["json", "ubj", "pickle"])
 def test_a_file_of_a_newer_xgboost_names_both_versions(tmp_path, monkeypatch, form):
     booster, saved = saved_booster(tmp_path, NUMBERS)[0], xgboost.__version__
-    (tmp_path / "model").write_bytes(booster.save_raw(form))
+    (tmp_path / "model").write_bytes(
+        pickle.dumps(booster) if form == "pickle" else booster.save_raw(form)
+    )
     monkeypatch.setattr(xgboost, "__version__", "2.0.3")
     with pytest.raises(HstatError, match=f"xgboost {saved}, but 2.0.3 is"):
-        run_with(tmp_path, tmp_path / "model", table=NUMBERS)
+        run_with(tmp_path, tmp_path / "model", table=NUMBERS, trust_pickle=True)
 
 
 class LeavesAMark:

@@ -81,7 +81,7 @@ def find_axes(model: Model, ensemble: Ensemble, X: pd.DataFrame) -> TreeView:
     columns_of: list[list[int]] = [[] for _ in place]
     for position, feature in enumerate(feature_of):
         columns_of[feature].append(position)
-    axes = [
+    axes: list[Axis] = [
         _number_axis(model, ensemble, columns)
         if pd.api.types.is_numeric_dtype(dtype) and name not in model.coded_features
         else _level_axis(model, ensemble, columns, X[name])

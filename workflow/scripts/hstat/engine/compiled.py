@@ -51,10 +51,12 @@ def summing_kernel(function: Function) -> Function:
 
 def _compiled(function: Function, **options: Any) -> Function:
     function.__qualname__ += _SHARED_CODE  # numba names its cache files by this
+    options = _OPTIONS | options
     try:
-        return numba.njit(**_OPTIONS | options)(function)
+        return numba.njit(**options)(function)
     except RuntimeError:  # numba finds no folder that it may write its cache to
-        return numba.njit(**_OPTIONS | options | {"cache": False})(function)
+        options["cache"] = False
+        return numba.njit(**options)(function)
 
 
 def one_blas_thread() -> AbstractContextManager[Any]:

@@ -42,8 +42,8 @@ def trace(model: Model, ensemble: Ensemble, X: pd.DataFrame) -> TreeView | None:
         ensemble = with_added_column(ensemble, column, np.unique(values[column]))
     feature_of = np.zeros(model.predictor.tree_column_count, np.int32)
     feature_of[used] = sources
-    nodes = Nodes(*(field.copy() for field in ensemble.nodes[:-1]), ensemble.nodes.value)
-    splits = _splits_by_column(nodes)
+    nodes = Nodes._make([*(field.copy() for field in ensemble.nodes[:-1]), ensemble.nodes.value])
+    splits = _splits_by_column(nodes, len(feature_of))
     by_set = set(nodes.column[list(ensemble.categories)].tolist())
     axes: list[Axis] = []
     for feature, known in enumerate(distinct):
@@ -144,12 +144,12 @@ def _differ(values: Floats, others: Floats) -> np.ndarray:
     return (values != others) & ~(np.isnan(values) & np.isnan(others))
 
 
-def _splits_by_column(nodes: Nodes) -> dict[int, Ints]:
+def _splits_by_column(nodes: Nodes, columns: int) -> list[Ints]:
     inner = np.flatnonzero(nodes.left >= 0)
     column = nodes.column[inner]
     # 16-bit keys get numpy's radix sort.
-    order = np.argsort(column.astype(np.min_scalar_type(column.max(initial=0))), kind="stable")
-    return dict(enumerate(np.split(inner[order], np.cumsum(np.bincount(column))[:-1])))
+    order = np.argsort(column.astype(np.min_scalar_type(columns)), kind="stable")
+    return np.split(inner[order], np.cumsum(np.bincount(column, minlength=columns))[:-1])
 
 
 def _keeps_order(known: pd.Series, columns: dict[int, Floats]) -> bool:
@@ -168,12 +168,12 @@ def _keeps_order(known: pd.Series, columns: dict[int, Floats]) -> bool:
 
 
 def _as_number(
-    nodes: Nodes, splits: dict[int, Ints], known: pd.Series, columns: dict[int, Floats]
+    nodes: Nodes, splits: list[Ints], known: pd.Series, columns: dict[int, Floats]
 ) -> NumberAxis:
     """Rewrite the splits on these columns, in place."""
     limits = np.append(-np.inf, known.dropna().to_numpy(np.float64))
     for column, values in columns.items():
-        at, line = splits.get(column, []), values[: len(limits) - 1]
+        at, line = splits[column], values[: len(limits) - 1]
         threshold = nodes.threshold[at]
         if len(values) > len(line) and not np.isnan(values[-1]):
             nodes.missing_left[at] = values[-1] <= threshold
@@ -188,7 +188,7 @@ def _as_number(
 
 def _as_lookup(
     nodes: Nodes,
-    splits: dict[int, Ints],
+    splits: list[Ints],
     by_set: set[int],
     known: pd.Series,
     columns: dict[int, Floats],
@@ -196,9 +196,7 @@ def _as_lookup(
     """Neighbouring values that no split tells apart share a level."""
     sides = np.zeros((len(columns) + 1, len(known)), np.int32)
     for line, (column, values) in zip(sides, columns.items(), strict=False):
-        thresholds = np.unique(
-            values if column in by_set else nodes.threshold[splits.get(column, [])]
-        )
+        thresholds = np.unique(values if column in by_set else nodes.threshold[splits[column]])
         line[:] = np.where(np.isnan(values), -1, np.searchsorted(thresholds, values))
     order = np.arange(len(known)) if _is_number(known) else np.lexsort(sides)
     starts_level = np.append(True, np.diff(sides[:, order]).any(axis=0))

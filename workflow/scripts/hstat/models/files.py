@@ -1,6 +1,7 @@
 """Loading a model that was trained elsewhere."""
 
 import json
+import mmap
 import re
 import warnings
 import zipfile
@@ -29,6 +30,7 @@ _TRUSTED_TYPES = {
     "lightgbm.sklearn.LGBMClassifier",
     "lightgbm.sklearn.LGBMRegressor",
     "numpy.dtype",
+    "sklearn.compose._column_transformer._RemainderColsList",
     "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
     "sklearn.tree._tree.Tree",
     "sklearn.utils.validation.check_array",
@@ -58,6 +60,7 @@ def load_estimator(path: Path, trust_pickle: bool) -> Any:
                 return _load_skops(path, trust_pickle)
         if start.startswith(b"\x80") or path.suffix.lower() in _PICKLE_SUFFIXES:
             _require_trust(path, trust_pickle, "is a pickle, which runs code when it is loaded")
+            _refuse_newer_xgboost(path)
             with _same_scikit_learn(path):
                 return joblib.load(path)
     except HstatError:
@@ -143,18 +146,21 @@ def _require_version(path: Path, library: str, saved: str, installed: str) -> No
         )
 
 
+def _refuse_newer_xgboost(path: Path) -> None:
+    """XGBoost reads older models, in a pickle too, but misreads newer ones."""
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+        as_text = re.search(rb'"version": ?\[(\d+), ?(\d+), ?(\d+)', content[-64:])
+        as_bytes = re.findall(rb"version\[#L\x00{7}\x03i(.)i(.)i(.)", content, re.S)
+    if as_text or as_bytes:
+        numbers = map(int, as_text.groups()) if as_text else map(ord, as_bytes[0])
+        saved, installed = ".".join(map(str, numbers)), optional_library("xgboost").__version__
+        if _release(saved) > _release(installed):
+            _require_version(path, "xgboost", saved, installed)
+
+
 def _load_xgboost(path: Path) -> Any:
-    xgboost, content = optional_library("xgboost"), path.read_bytes()
-    # XGBoost reads older files, but misreads newer ones without a word.
-    as_text = re.search(rb'"version": ?\[(\d+), ?(\d+), ?(\d+)', content[-64:])
-    as_bytes = re.search(rb"version\[#L.{8}i(.)i(.)i(.)", content[-64:], re.S)
-    numbers = (
-        map(int, as_text.groups()) if as_text else map(ord, as_bytes.groups() if as_bytes else ())
-    )
-    saved = ".".join(map(str, numbers))
-    if _release(saved) > _release(xgboost.__version__):
-        _require_version(path, "xgboost", saved, xgboost.__version__)
-    booster = xgboost.Booster(model_file=bytearray(content))
+    _refuse_newer_xgboost(path)
+    booster = optional_library("xgboost").Booster(model_file=bytearray(path.read_bytes()))
     # A file that an estimator saved after early stopping predicts by its best iteration.
     saved_by_estimator = json.loads(booster.attr("scikit_learn") or "{}")
     if saved_by_estimator and booster.attr("best_iteration"):

@@ -1,5 +1,6 @@
 """Reading LightGBM's trees, from a Booster or a scikit-learn style estimator."""
 
+import re
 from collections.abc import Sequence
 from functools import cached_property, partial
 from typing import Any
@@ -34,7 +35,7 @@ class LightGBMTrees(Predictor):
         super().__init__(model)
         self._booster = getattr(model, "booster_", model)
         # This holds the trees up to the best iteration, as `predict` uses them.
-        text = self._booster.model_to_string().split("\nend of trees")[0]
+        text, _, self._footer = self._booster.model_to_string().partition("\nend of trees")
         self._header, *self._members = map(_fields, text.split("\nTree="))
         self._objective, *options = self._header.get("objective", "custom").split()
         self._options = dict(option.partition(":")[::2] for option in options)
@@ -80,9 +81,8 @@ class LightGBMTrees(Predictor):
             return {}
         # The model keeps each list of levels, but not which column it belongs to.
         labelled = np.flatnonzero([not pd.api.types.is_numeric_dtype(t) for t in frame.dtypes])
-        declared = self._booster.params.get("categorical_column") or self._booster.params.get(
-            "categorical_feature", []
-        )
+        named = re.search(r"\[categorical_feature: ([\d,]+)\]", self._footer)
+        declared = map(int, named[1].split(",") if named else ())
         for columns in (labelled.tolist(), sorted(declared)):
             if len(columns) == len(stored):
                 return dict(zip(columns, stored, strict=True))

@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
@@ -181,7 +181,7 @@ class _Mean(_Wrapper):
 
         def link(scores: Floats) -> Floats:
             parts = zip(self._shares, links, np.split(scores, ends), strict=True)
-            return sum(share * response(score) for share, response, score in parts)
+            return reduce(np.add, (share * response(score) for share, response, score in parts))
 
         return replace(join_ensembles(read, columns, None), link=link)
 

@@ -14,9 +14,9 @@ def sides(table: pd.DataFrame) -> tuple[str, ...]:
 
 def grid_points(table: pd.DataFrame, side: str = "") -> pd.DataFrame:
     """The `value` and `level` of one feature's points, indexed by point."""
-    once = table.drop_duplicates(f"point{side}").sort_values(f"point{side}")
-    columns = {name: once[name + side].to_numpy() for name in ("value", "level")}
-    return pd.DataFrame(columns, index=once[f"point{side}"].to_numpy())
+    points, first = np.unique(table[f"point{side}"].to_numpy(), return_index=True)
+    columns = {name: table[name + side].array[first].to_numpy() for name in ("value", "level")}
+    return pd.DataFrame(columns, index=points)
 
 
 def cell_edges(values: np.ndarray) -> np.ndarray:
