@@ -9,6 +9,7 @@ from PIL import Image
 
 from hstat.config.runs import resolve
 from hstat.layout import RunFiles
+from hstat.presentation.leading import leading_pairs
 from hstat.presentation.results import Results
 from hstat.presentation.text.account import Account
 from hstat.stages import report, workbook
@@ -22,6 +23,12 @@ def table(rows=160, seed=0):
     frame["kind"] = random.choice(["red", "green", "blue"], rows)
     noise = random.normal(0, 0.1, rows)
     return frame.assign(y=4 * frame.a * frame.b + frame.a + frame.b + (frame.kind == "red") + noise)
+
+
+def additive(rows=160):
+    """Nothing interacts."""
+    frame = table(rows)
+    return frame.assign(y=frame.a + frame.b + np.random.default_rng(5).normal(0, 0.3, rows))
 
 
 @dataclass
@@ -45,7 +52,7 @@ class Reported:
 
 
 def reported(folder, frame, target="y", *, dataset=None, model=None, **analysis):
-    """`frame` is a DataFrame or a path. The figures are a dot and a skipped one, to save time."""
+    """`frame` is a DataFrame or a path. The figures are dots and a skipped one, to save time."""
     folder = Path(folder)
     folder.mkdir(parents=True, exist_ok=True)
     path = frame
@@ -62,13 +69,18 @@ def reported(folder, frame, target="y", *, dataset=None, model=None, **analysis)
     files = finished_run(folder, path, target, **run.table, **run.analysis, **keywords)
     files.plots.mkdir(exist_ok=True)
     Image.new("RGB", (1, 1)).save(files.plots / "top_pairs.png")
-    figures = pd.DataFrame(
-        [
-            ("interaction_heatmap", "", "", True, "No heatmap: too many features."),
-            ("top_pairs", "plots/top_pairs.png", "pairs.parquet", False, "The top pairs."),
-        ],
-        columns=["name", "file", "data", "skipped", "caption"],
-    )
+    listed = [
+        ("interaction_heatmap", "", "", True, "No heatmap: too many features.", "", ""),
+        ("top_pairs", "plots/top_pairs.png", "pairs.parquet", False, "The top pairs.", "", ""),
+    ]
+    for pair in leading_pairs(pd.read_parquet(files.pairs), 10).itertuples():
+        file = f"plots/pair{pair.rank}.png"
+        Image.new("RGB", (7, 5 + pair.rank)).save(files.folder / file)
+        listed.append(
+            ("interaction_plot", file, "", False, "A pair.", pair.feature_1, pair.feature_2)
+        )
+    columns = ["name", "file", "data", "skipped", "caption", "feature_1", "feature_2"]
+    figures = pd.DataFrame(listed, columns=columns)
     figures.to_parquet(files.figure_list)
     figures.head(0).to_parquet(files.more_figure_list)
     return Reported(files, run.settings)

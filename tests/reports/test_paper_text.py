@@ -7,15 +7,14 @@ import joblib
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
-from reported import reported, table
+from reported import additive, reported, table
 from sklearn.ensemble import RandomForestRegressor
 
 from hstat.presentation.language import LANGUAGES, catalog
-from hstat.presentation.text.account import number
-from hstat.presentation.text.findings import findings
+from hstat.presentation.numbers import number
+from hstat.presentation.text.answer import answer
 from hstat.presentation.text.paper import paper
+from hstat.presentation.text.topics import topics
 
 BOOSTING = {"model_type": "gradient_boosting", "n_estimators": 15}
 
@@ -24,8 +23,8 @@ def words(run, language="en"):
     account = run.account(language)
     text = paper(account)
     captions = [each.caption for each in (*text.figures, *text.tables)]
-    plain = [line for finding in findings(account) for line in finding.sentences]
-    return " ".join([text.methods, text.results, *captions, *plain])
+    plain = [line for topic in topics(account) for line in topic.sentences]
+    return " ".join([*text.methods, *text.results, *captions, *plain, str(answer(account))])
 
 
 def check(run, says, never=()):
@@ -48,16 +47,26 @@ def test_a_standard_run_reports_its_own_numbers(tmp_path):
     top = pd.read_parquet(run.files.pairs).iloc[0]
     r2 = pd.read_parquet(run.files.metrics).set_index("metric")["value"]["r2"]
     says = [
-        f"“a × b” (strength {top.strength:#.3g}, H² = {top.H2:#.3g})",
+        f"“a × b” (adjusted p < 0.001), pure strength was {top.pure_strength:#.3g}",
+        "confirmed an interaction for 1 of the 6 pairs",
         f"On the test set (n = 32), the model reached R² = {r2:#.3g}",
         *("training set of 128", "all 160 observations", "no grid", "n_estimators = 10"),
-        *("one-hot encoded for the model", "not tested against noise", "未经噪声检验"),
-        *("not causal effects", "not the strength of interactions", "not a pairwise statistic"),
+        *("one-hot encoded for the model", "score test", "得分检验"),
+        *("not causal effects", "not a pairwise statistic"),
     ]
-    never = ["stratified", "weight", "ootstrap", "removed", "constant", "heatmap", "Figures 1 to 2"]
+    never = [
+        "stratified",
+        "case weight",
+        "ootstrap",
+        "been removed",
+        "constant",
+        "heatmap",
+        "Figures 1 to 3",
+        "efit",
+    ]
     check(run, says, never)
     assert [each.name for each in paper(run.account()).tables] == [
-        *("settings", "pairs", "features", "scores")
+        *("settings", "pairs", "features", "scores", "variables")
     ]
 
 
@@ -84,7 +93,7 @@ def test_sampled_rows_and_summed_classes_are_stated(tmp_path):
     check(
         run,
         ["a random sample of 40", "summed over the classes", "each class of y"],
-        ["typically moves"],
+        ["typically"],
     )
 
 
@@ -112,66 +121,83 @@ def test_a_model_from_a_file_has_no_test_scores(tmp_path):
     joblib.dump(forest, tmp_path / "mine.joblib")
     model = {"model_type": "file", "path": str(tmp_path / "mine.joblib"), "trust_pickle": True}
     run = reported(tmp_path, frame, model=model)
-    says = ["loaded from mine.joblib", "not test scores", "a model from a file does not allow"]
+    says = ["loaded from mine.joblib", "not test scores", "“a × b” (adjusted p"]
     check(run, says, ["test set", "training set", "在测试集", str(tmp_path)])
 
 
 def test_replicates_are_reported_as_a_test_and_as_stability(tmp_path):
     frame = table(200).drop(columns="kind")
     run = reported(tmp_path, frame, model=BOOSTING, null_replicates=19, bootstrap_replicates=3)
-    says = ["one split each", "random signs", "(rank 1, adjusted p = 0.05)", "is not a test"]
-    check(run, says, ["not tested", "未经噪声检验", "inconclusive"])
-    text = paper(run.account())
-    assert (text.methods + text.results).count("n = ") == 1
-    assert text.results.count("0.05 is the smallest possible") == 1
+    says = ["one split each", "random signs", "the smallest possible is 0.050", "is not a test"]
+    check(run, says, ["inconclusive"])
+    features = next(each for each in paper(run.account()).tables if each.name == "features")
+    total = [column.texts[-1] for column in features.columns[:4]]
+    H2 = run.account().results.metrics["H2_total"]
+    assert total == ["All features (total H²)", number(H2), number(H2**0.5), "0.050"]
 
 
-@pytest.fixture(scope="module")
-def tested(tmp_path_factory):
-    return reported(tmp_path_factory.mktemp("tested"), table(), null_replicates=1)
+def test_an_unconfirmed_pair_is_never_named_in_the_text(tmp_path):
+    run = reported(tmp_path, additive())
+    check(run, ["No interaction was confirmed", "检验未确认任何交互作用"], [" × ", "A pair."])
 
 
-@pytest.mark.parametrize(
-    ("count", "p", "adjusted", "is_open", "at_smallest"),
-    [
-        (19, 0.05, [0.1, 1], True, True),
-        (19, 0.05, [0.05, 0.1], True, True),
-        (19, 0.05, [0.05, 0.05], False, True),
-        (19, 0.1, [0.1, 1], False, False),
-        (99, 0.01, [0.1, 1], False, False),
-    ],
-)
-def test_beating_all_of_a_few_replicates_is_never_called_no_interaction(
-    tested, count, p, adjusted, is_open, at_smallest
-):
-    for language, inconclusive, none, smallest in (
-        ("en", "inconclusive", "no pair was significant", "smallest possible"),
-        ("zh", "无法得出结论", "均未达到显著水平", "最小值"),
-    ):
-        run = tested.account(language)
-        run.facts.update(null_replicates=count, notes=[])
-        run.results.metrics["p_total"] = 0.5
-        run.results.pairs["p_value"] = [p, p, 1, 1, 1, 1]
-        run.results.pairs["p_adjusted"] = [*adjusted, 1.0, 1, 1, 1]
-        trust = " ".join(findings(run)[1].sentences)
-        assert ("null_replicates: 199" in trust) == is_open
-        for passage in (trust, paper(run).results):
-            assert (inconclusive in passage) == is_open
-            assert (none in passage) == (not is_open and min(adjusted) > 0.05)
-            assert passage.count(smallest) == at_smallest
+def test_a_near_twin_is_named_with_the_pair_that_it_could_stand_in_for(tmp_path):
+    run = reported(tmp_path, table().assign(c=lambda t: t.a + t.c / 50))
+    check(run, ["so the interaction may belong to either", "难以区分"])
+    (pair,) = answer(run.account()).pairs
+    assert {"“a”", "“c”"} <= set(re.findall("“.”", pair.cautions[0]))
 
 
-def test_a_caution_gives_the_rank_of_its_pair(tested):
-    run = tested.account()
-    pairs = run.results.pairs
-    pairs["associated"] = pairs["rank"] == 5
-    assert f"“{pairs.feature_1[4]} × {pairs.feature_2[4]}” (rank 5)" in paper(run).results
+@pytest.mark.parametrize("is_declared", [True, False])
+def test_dependent_rows_are_described_as_declared_or_found(tmp_path, is_declared):
+    site = np.random.default_rng(2).permutation(240) % 40
+    frame = table(240).assign(site=[f"s{n}" for n in site])
+    frame["y"] += np.random.default_rng(3).normal(0, 2, 40)[site]
+    dataset = {"group_column": "site"} if is_declared else {"exclude_cols": ["site"]}
+    how = ["the same “site” were treated as dependent", "the same “site” were alike"]
+    says = [how[not is_declared], "variance over 40 groups"]
+    run = reported(tmp_path, frame, dataset=dataset)
+    check(run, says, [how[is_declared]])
+    assert any(entry.startswith("Liang") for entry in paper(run.account("zh")).references)
+
+
+def test_too_few_groups_are_an_answer(tmp_path):
+    frame = table().assign(site=[f"s{n % 3}" for n in range(160)])
+    run = reported(tmp_path, frame, dataset={"group_column": "site"})
+    check(run, ["could not be tested", "too few independent groups"], [" × "])
+
+
+def test_auto_names_its_candidates_and_their_cross_validation(tmp_path):
+    run = reported(tmp_path, table(), model={"model_type": "auto"})
+    r2 = run.account().results.metrics["r2_cv"]
+    says = ["candidate models were compared", f"R² = {number(r2)} in cross-validation", "As fitted"]
+    check(run, says, ["model_type: auto"])
+
+
+def test_a_logged_target_a_group_of_features_and_labels_are_named(tmp_path):
+    dataset = {"target_transform": "log", "feature_groups": {"place": ["b", "c"]}}
+    dataset["labels"] = {"A": "Dose", "y": "Yield"}
+    run = reported(tmp_path, table().assign(y=lambda t: np.exp(t.y)), dataset=dataset)
+    says = ["predicted ln(Yield)", "“b” and “c” counted as one feature, “place”", "“Dose × place”"]
+    check(run, says, ["“a"])
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_every_citation_has_its_reference_and_every_reference_is_cited(language):
+    text = " ".join(
+        each[language] for name in ("methods", "text") for each in catalog(name).values()
+    )
+    for work in catalog("references").values():
+        assert work[language] in text
+        assert f"({work[language][-4:]})" in work["entry"]
+        text = text.replace(work[language], "")
+    assert re.findall(r"[,，] ?(?:19|20)\d\d", text) == []
 
 
 def test_too_few_replicates_claim_nothing(tmp_path):
     run = reported(tmp_path, classes(2), null_replicates=2, max_pair_features=3)
     says = ["inconclusive", "class was drawn", "only among the 3 of 4 features"]
-    check(run, says, ["was significant", "random signs"])
+    check(run, says, ["random signs"])
 
 
 def test_a_poor_model_is_called_so(tmp_path):
@@ -180,18 +206,23 @@ def test_a_poor_model_is_called_so(tmp_path):
 
 
 @pytest.mark.parametrize("recipe", ["standard", "classic"])
-def test_an_additive_model_has_no_leading_pair(tmp_path, recipe):
+def test_an_additive_model_has_not_learnt_the_confirmed_pair(tmp_path, recipe):
     run = reported(tmp_path, table(), model=BOOSTING | {"max_depth": 1}, recipe=recipe)
-    says = ["None of the pairs examined", "Total H² was zero"]
-    check(run, says, ["leading", "rank first", "tiny numbers"])
+    says = [
+        "the model has learnt little of it",
+        "Total H² was zero",
+        "clearly worse",
+        "model_type: auto",
+    ]
+    check(run, says, ["tiny numbers"])
 
 
 def test_a_constant_prediction_is_called_so(tmp_path):
     model = {"model_type": "random_forest", "n_estimators": 2, "min_samples_leaf": 200}
-    check(reported(tmp_path, table(), model=model), ["same for every observation"], ["leading"])
+    check(reported(tmp_path, table(), model=model), ["same for every observation"])
 
 
-@pytest.mark.parametrize("name", ["outputs", "pages", "preparation", "text", "workbook"])
+@pytest.mark.parametrize("name", ["methods", "outputs", "pages", "preparation", "text", "workbook"])
 def test_both_languages_fill_the_same_fields(name):
     def fields(text):
         return {field for _, field, _, _ in Formatter().parse(text) if field}
@@ -199,11 +230,3 @@ def test_both_languages_fill_the_same_fields(name):
     for key, message in catalog(name).items():
         assert tuple(message) == LANGUAGES, key
         assert fields(message["en"]) == fields(message["zh"]), key
-
-
-@settings(max_examples=200, derandomize=True)
-@given(st.floats(-1e300, 1e300, allow_subnormal=False))
-def test_a_written_number_keeps_three_digits(value):
-    plain = number(value).replace(",", "").replace(" × 10", "e")
-    read = float(plain.translate(str.maketrans("⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "-0123456789")))
-    assert read == pytest.approx(value, rel=5.1e-3, abs=0)

@@ -3,6 +3,7 @@ import runpy
 import shutil
 import subprocess
 import sys
+from urllib.parse import unquote
 
 import joblib
 import pandas as pd
@@ -48,6 +49,9 @@ def test_an_export_has_the_promised_files_and_relative_paths_only(run, tmp_path)
     assert workbook == run.files.workbook.read_bytes()
     assert {"report.html", "plots/top_pairs.png", "repro_inputs/forest.joblib"} <= set(files)
     assert "plots/stale.png" not in files
+    links = re.findall(r'<a [^>]*href="([^#"][^"]*)"', files["report.html"].decode())
+    assert [files[unquote(link)] for link in links] == [workbook]
+    assert "paper.docx" in files
     assert tmp_path.name not in files["repro_hstat.py"].decode()
     dataset = runpy.run_path(folder / "repro_hstat.py")["SETTINGS"]["datasets"]["data"]
     assert dataset == run.settings["datasets"]["data"] | {"path": f"repro_inputs/{INPUT}"}

@@ -1,6 +1,7 @@
 import hashlib
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pyarrow.parquet as pq
 import pytest
@@ -10,6 +11,7 @@ from hstat.models.encoding import one_hot
 from hstat.preparing.decisions import VOCABULARY
 from hstat.presentation import excerpts
 from hstat.presentation.language import Messages
+from hstat.presentation.xlsx import Sheet, write_workbook
 
 NINE = [
     *("原始数据", "处理后数据", "交互强度Top", "交互强度全量", "特征交互", "模型指标"),
@@ -66,16 +68,28 @@ def test_the_data_sheets_hold_the_input_and_its_dummies(book):
     ],
 )
 def test_result_sheets_equal_the_parquet_files(run, book, sheet, name):
-    stored = pd.read_parquet(getattr(run.files, name))
+    # An empty text and a missing value are both an empty cell.
+    stored = pd.read_parquet(getattr(run.files, name)).replace("", np.nan)
     pd.testing.assert_frame_equal(
         book[sheet][stored.columns], stored, check_dtype=False, rtol=0, atol=0
     )
 
 
-def test_an_untested_ranking_says_so_and_how_to_test(book):
-    assert book["交互强度Top"]["rank"].tolist() == [1, 2, 3]
-    assert book["交互强度Top"]["cautions"].str.contains("not tested against noise").all()
-    assert book["结论与说明"]["text"].str.contains("null_replicates: 99").any()
+def test_the_top_sheet_gives_verdicts_and_describes_the_confirmed_pair_alone(book):
+    top = book["交互强度Top"]
+    assert top["verdict"].tolist() == ["Confirmed", "Not confirmed", "Not confirmed"]
+    assert top["effect"].notna().tolist() == [True, False, False]
+    assert book["结论与说明"]["topic"][0] == "One interaction was confirmed"
+    assert top["effect"][0] in book["结论与说明"]["text"].tolist()
+
+
+def test_a_cell_shows_the_digits_that_the_report_shows(tmp_path):
+    values = [170.35, 31812.4, 0.5, 0.01234, 9.996, 2e-7]
+    write_workbook([Sheet("s", pd.DataFrame({"strength": values}))], tmp_path / "book.xlsx")
+    _, *cells = openpyxl.load_workbook(tmp_path / "book.xlsx")["s"]["A"]
+    assert [cell.value for cell in cells] == values
+    codes = ["#,##0", "#,##0", "#,##0.000", "#,##0.0000", "#,##0.0", "0.00E+00"]
+    assert [cell.number_format for cell in cells] == codes
 
 
 def test_parameters_hold_every_setting_the_losses_and_the_hash(run, book):

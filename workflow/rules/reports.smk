@@ -3,6 +3,8 @@
 
 # Each export is a new folder that belongs to the user, so no rule has it as an output.
 EXPORTED = RUN.folder / ".hstat" / "exported"
+# What the text reads, besides the results.
+DESCRIBED = [DATASET.preparation, RUN.encoding, RUN.candidates, RUN.figure_list]
 
 
 def config_of_run(wildcards):
@@ -24,7 +26,7 @@ rule workbook:
     """The run's Excel workbook."""
     input:
         RESULTS_TO_SHOW,
-        [DATASET.raw, DATASET.preparation, RUN.figure_list],
+        [*DESCRIBED, DATASET.raw],
         stamp("workbook"),
     output:
         update(RUN.workbook),
@@ -51,7 +53,7 @@ rule report:
     """The run's page."""
     input:
         RESULTS_TO_SHOW,
-        [DATASET.preparation, RUN.figure_list],
+        DESCRIBED,
         stamp("report"),
     output:
         update(RUN.report),
@@ -74,7 +76,8 @@ rule report:
 rule export_run:
     """A self-contained, timestamped copy of the run."""
     input:
-        [RUN.workbook, RUN.report, RUN.more_figure_list],
+        RESULTS_TO_SHOW,
+        [*DESCRIBED, RUN.workbook, RUN.report, RUN.more_figure_list],
         stamp("export_run"),
     output:
         touch(EXPORTED),

@@ -7,11 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hstat.models.encoding import one_hot
-from hstat.presentation.language import output_phrase
-from hstat.presentation.results import Results
-from hstat.presentation.text.account import PAIR, Account, is_interaction, number
-from hstat.statistics.cells import cell_of, grid_points
+from hstat.presentation.analysed import analysed
+from hstat.presentation.language import Messages
+from hstat.presentation.leading import output_words
+from hstat.presentation.numbers import number
+from hstat.presentation.results import PAIR, Results, is_interaction
+from hstat.presentation.text.account import Account
+from hstat.presentation.text.verdicts import verdict_with_p
+from hstat.statistics.cells import cell_edges, cell_of, grid_points
 
 MOST_FEATURES = 30
 MOST_POINTS = 40
@@ -33,34 +36,61 @@ class _Axis:
         return self.curves.shape[1]
 
 
-def explorer_data(run: Account) -> dict[str, Any]:
-    results, facts = run.results, run.facts
-    names = list(pd.unique(results.pairs[PAIR].to_numpy().ravel())[:MOST_FEATURES])
-    pairs = results.pairs[results.pairs[PAIR].isin(names).all(axis=1)]
+def explorer_data(run: Account, listed: pd.DataFrame) -> dict[str, Any]:
+    """For the `listed` pairs, which the page's table holds, and for those of the heatmap."""
+    results, outputs = run.results, run.facts["outputs"]
+    everything = results.pairs
+    in_heatmap = _features_of(pd.concat([run.confirmed, everything]))[:MOST_FEATURES]
+    is_mapped = everything[PAIR].isin(in_heatmap).all(axis=1)
+    pairs = everything[is_mapped | everything.index.isin(listed.index)]
+    names = list(dict.fromkeys([*in_heatmap, *_features_of(pairs)]))
     curves = results.pd1d[results.pd1d["feature"].isin(names)]
-    axes = {str(name): _axis(curve, facts["outputs"]) for name, curve in curves.groupby("feature")}
-    surfaces = _surfaces(results, _affordable(pairs, axes), axes)
-    kind = "class" if facts["output_kind"] == "per_class" and facts["classes"] else None
+    axes = {str(name): _axis(curve, outputs) for name, curve in curves.groupby("feature")}
+    by_interest = pd.concat([run.confirmed, pairs]).drop_duplicates("rank")
+    surfaces = _surfaces(results, _affordable(by_interest, axes), axes)
+    say = Messages("pages", run.language)
+    phrases = [output_words(run.facts, run.labels, run.language, name) for name in outputs]
+    place, numbers = {name: at for at, name in enumerate(names)}, _numbers(run, pairs)
     return {
-        "features": [_described(name, axes[name]) for name in names],
-        "outputs": [
-            output_phrase({**facts, "output_kind": kind, "output": name}, run.language)
-            if kind
-            else run.output
-            for name in facts["outputs"]
+        "features": [_described(run, name, axes[name]) for name in names],
+        "heatmap_features": len(in_heatmap),
+        "outputs": phrases,
+        "captions": [
+            {kind: say(f"report.{kind}", output=phrase) for kind in ("pd", "interaction")}
+            for phrase in phrases
         ],
         "pairs": [
             {
                 "rank": pair.rank,
-                "features": [names.index(pair.feature_1), names.index(pair.feature_2)],
-                "value": getattr(pair, facts["rank_by"]),
-                "strength": number(pair.strength),
-                "H2": number(pair.H2),
+                "features": [place[pair.feature_1], place[pair.feature_2]],
+                "value": getattr(pair, run.statistic),
+                "confirmed": run.is_tested and pair.confirmed,
+                "verdict": say("report.verdict", rank=pair.rank, verdict=verdict_with_p(run, pair)),
+                "numbers": [numbers[output, pair.feature_1, pair.feature_2] for output in outputs],
                 **surfaces.get((pair.feature_1, pair.feature_2), {}),
             }
             for pair in pairs.itertuples()
         ],
         "surfaces": len(surfaces),
+    }
+
+
+def _features_of(pairs: pd.DataFrame) -> list[str]:
+    return list(pd.unique(pairs[PAIR].to_numpy().ravel()))
+
+
+def _numbers(run: Account, pairs: pd.DataFrame) -> dict[tuple[str, str, str], str]:
+    """By output and pair: the sizes of that very surface, which differ from class to class."""
+    say, outputs = Messages("pages", run.language), run.facts["outputs"]
+    key, rows = "report.numbers", pairs.assign(output=outputs[0])
+    if len(outputs) > 1:
+        by_class = pd.read_parquet(run.results.files.pairs_by_class).merge(pairs[PAIR])
+        key, rows = "report.numbers_of_class", by_class.assign(output=by_class["class"])
+    return {
+        (row.output, row.feature_1, row.feature_2): say(
+            key, pure=number(row.pure_strength), strength=number(row.strength), H2=number(row.H2)
+        )
+        for row in rows.itertuples()
     }
 
 
@@ -79,13 +109,22 @@ def _dense(
     return values
 
 
-def _described(name: str, axis: _Axis) -> dict[str, Any]:
-    """A point is a number, a level, or None for "missing"."""
-    points = axis.shown["level"].astype(object).fillna(axis.shown["value"])
+def _described(run: Account, name: str, axis: _Axis) -> dict[str, Any]:
+    """A point is a number, a level, or None for "missing". Only numbers have `edges`."""
+    levels, values = axis.shown["level"], axis.shown["value"]
+    points = [
+        level if pd.notna(level) else value for level, value in zip(levels, values, strict=True)
+    ]
+    numbers = values[levels.isna()].dropna().to_numpy(float)
+    counts = {"name": run.named(name), "count": len(points), "of": axis.size}
     return {
-        "name": name,
+        "name": run.named(name),
+        "axis": run.labels.with_unit(name),
         "points": [None if pd.isna(point) else point for point in points],
-        "all_points": axis.size,
+        "edges": cell_edges(numbers).tolist() if len(numbers) else None,
+        "note": Messages("pages", run.language)("report.points_cut", **counts)
+        if len(points) < axis.size
+        else "",
     }
 
 
@@ -100,8 +139,8 @@ def _affordable(pairs: pd.DataFrame, axes: dict[str, _Axis]) -> pd.DataFrame:
 def _surfaces(
     results: Results, pairs: pd.DataFrame, axes: dict[str, _Axis]
 ) -> dict[tuple[str, str], dict[str, Any]]:
-    X = _analysed(results, list(axes))
-    cells = {name: cell_of(X[name], axis.shown) for name, axis in axes.items()}
+    X = analysed(results, _features_of(pairs))
+    cells = {name: cell_of(X[name], axes[name].shown) for name in X}
     interacts = is_interaction(pairs.set_index(PAIR)["share"]).to_dict()
     packed = {}
     for (first, second), table in results.surfaces(pairs).groupby(PAIR, sort=False):
@@ -117,15 +156,6 @@ def _surfaces(
             "empty": b64encode(np.packbits(rows == 0).tobytes()).decode(),
         }
     return packed
-
-
-def _analysed(results: Results, names: list[str]) -> pd.DataFrame:
-    """Where dummies are not grouped, some features are not columns of the prepared table."""
-    facts = results.dataset_facts
-    stored = [name for name in names if name in facts["features"]]
-    if len(stored) == len(names):
-        return results.processed(stored)
-    return one_hot(results.processed([*stored, *facts["categorical"]]))
 
 
 def _row_counts(first: np.ndarray, second: np.ndarray, across: int, up: int) -> np.ndarray:

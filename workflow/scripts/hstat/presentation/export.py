@@ -11,16 +11,22 @@ from pathlib import Path
 from pprint import pformat
 from string import Template
 from typing import Any
+from urllib.parse import quote
 
 import pandas as pd
 
 from hstat.errors import HstatError
 from hstat.layout import RunFiles
+from hstat.presentation.results import Results
+from hstat.presentation.text.account import Account
+from hstat.presentation.word import write_paper
 from hstat.storage import PARTIAL_PREFIX, read_json, sha256_of
 
 FOLDER_NAME = "HStat-Friedman H 交互强度分析结果_{stamp}"
 WORKBOOK_NAME = "HStat-Friedman_H_交互强度_results_{stamp}.xlsx"
 INPUTS = "repro_inputs"
+# An export that states none has version 1.
+FORMAT_VERSION = 2
 # The tables that a reproduction must match, and the columns that identify their rows.
 COMPARED_TABLES = {
     "pairs.parquet": ["feature_1", "feature_2"],
@@ -34,12 +40,15 @@ COMPARED_TABLES = {
 
 
 def export_run(files: RunFiles, settings: dict[str, Any]) -> Path:
+    report = settings["report"]
+    run = Account(Results(files), settings, report["top_k_pairs"], report["language"])
     files.exports.mkdir(exist_ok=True)
     stamp = unused_stamp(files.exports, FOLDER_NAME)
     with tempfile.TemporaryDirectory(prefix=PARTIAL_PREFIX, dir=files.exports) as scratch:
         # A folder inside it has ordinary permissions, where the scratch folder is private.
         partial = Path(scratch, "export")
         copy_outputs(files, partial, stamp)
+        write_paper(run, partial / "paper.docx")
         portable = _copy_inputs(files, settings, partial)
         script = _script(portable, data_digest(files))
         (partial / "repro_hstat.py").write_text(script, encoding="utf-8")
@@ -56,14 +65,23 @@ def unused_stamp(parent: Path, name: str) -> str:
 def copy_outputs(files: RunFiles, folder: Path, stamp: str) -> None:
     """Only the figures that the lists name are current, whatever else is in plots/."""
     figures = pd.concat(map(pd.read_parquet, [files.figure_list, files.more_figure_list]))
-    names = {files.report.name, *COMPARED_TABLES, *figures["file"], *figures["data"]} - {""}
+    names = {*COMPARED_TABLES, *figures["file"], *figures["data"]} - {""}
     for name in names:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(files.folder / name, folder / name)
-    shutil.copyfile(files.workbook, folder / WORKBOOK_NAME.format(stamp=stamp))
+    workbook = WORKBOOK_NAME.format(stamp=stamp)
+    shutil.copyfile(files.workbook, folder / workbook)
+    page = _standing_alone(files.report.read_text(encoding="utf-8"), workbook)
+    (folder / files.report.name).write_text(page, encoding="utf-8")
     captions = figures.loc[figures["file"] != "", ["file", "caption"]]
     lines = (f"{file}\n{caption}\n" for file, caption in captions.itertuples(index=False))
     (folder / "plots" / "captions.txt").write_text("\n".join(lines), encoding="utf-8")
+
+
+def _standing_alone(report: str, workbook: str) -> str:
+    """The report without its link to the other runs, and with the workbook under its new name."""
+    report = re.sub(r'<a id="index-link".*?</a>', "", report, count=1)
+    return re.sub(r'(?<=<a id="workbook-link" href=")[^"]*', quote(workbook), report, count=1)
 
 
 def data_digest(files: RunFiles) -> str:
@@ -106,5 +124,6 @@ def _script(settings: dict[str, Any], digest: str) -> str:
         imports="from math import inf, nan\n" if re.search(r"\b(inf|nan)\b", literal) else "",
         settings=literal,
         digest=digest,
+        format_version=FORMAT_VERSION,
         version=metadata.version("hstat"),
     )

@@ -7,7 +7,7 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from hstat.presentation.language import Messages
-from hstat.presentation.text.account import number
+from hstat.presentation.numbers import number
 
 
 def render(template: str, language: str, **values: Any) -> str:
@@ -24,13 +24,6 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters["shown"] = _shown
+    environment.filters["number"] = number
     environment.tests["missing"] = pd.isna
-    environment.tests["numeric"] = pd.api.types.is_numeric_dtype
     return environment
-
-
-def _shown(value: Any) -> str:
-    if pd.isna(value):
-        return ""
-    return number(value) if isinstance(value, float) else str(value)

@@ -13,7 +13,7 @@ from hstat.presentation.text.account import Account
 # Those that can change a number. One that is not installed is not listed.
 _LIBRARIES = (
     *("hstat", "numba", "numpy", "pandas", "pyarrow", "scikit-learn", "scipy", "snakemake"),
-    *("lightgbm", "xgboost", "xgboost-cpu"),
+    *("catboost", "lightgbm", "xgboost", "xgboost-cpu"),
 )
 
 

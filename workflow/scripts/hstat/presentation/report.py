@@ -1,43 +1,57 @@
 """report.html: one file that works offline."""
 
 from base64 import b64encode
-from functools import cache
-from importlib.metadata import distribution, version
-from pathlib import Path
+from collections.abc import Mapping
+from importlib.metadata import version
 
 from hstat.presentation.explorer import explorer_data
 from hstat.presentation.pages import render
+from hstat.presentation.results import PAIR
 from hstat.presentation.text.account import Account
-from hstat.presentation.text.findings import findings
-from hstat.presentation.text.paper import headed, pair_table, paper
+from hstat.presentation.text.answer import answer
+from hstat.presentation.text.paper import PAIR_PLOT, paper
+from hstat.presentation.text.tables import pair_table
+from hstat.presentation.text.topics import topics
 
 MOST_TABLE_ROWS = 500
+MOST_CARDS = 6
+# From a run's folder.
+RUN_LINKS = {"workbook": "workbook.xlsx", "index": "../../index.html"}
 
 
-def report_page(run: Account) -> str:
-    text, folder = paper(run), run.results.files.folder
-    pairs = run.results.pairs
-    rows, formats = headed(run, pair_table(run, MOST_TABLE_ROWS, further=("share", "H2_grid")))
+def report_page(run: Account, links: Mapping[str, str]) -> str:
+    """`links` has the addresses of the "workbook" and the "index", where there are such files."""
+    text, found, results = paper(run), answer(run), run.results
+    pairs = results.pairs
+    listed = pairs[(pairs["rank"] <= MOST_TABLE_ROWS) | pairs.index.isin(run.confirmed.index)]
+    explorer = explorer_data(run, listed)
+    pictures = {
+        figure.file: "data:image/png;base64,"
+        + b64encode((results.files.folder / figure.file).read_bytes()).decode()
+        for figure in text.figures
+    }
+    plots = {
+        (row.feature_1, row.feature_2): pictures[row.file]
+        for row in results.figures.itertuples()
+        if row.name == PAIR_PLOT and row.file in pictures
+    }
+    in_table = set(map(run.labels, listed[PAIR].to_numpy().ravel()))
+    features = [(feature["name"], at) for at, feature in enumerate(explorer["features"])]
     return render(
         "report.html",
         run.language,
         run=run,
-        dataset=next(iter(run.settings["datasets"])),
-        model=next(iter(run.settings["models"])),
-        findings=findings(run),
-        pairs=rows,
-        pair_formats=formats,
+        links=links,
+        answer=found,
+        cards=[(pair, plots.get(pair.features)) for pair in found.pairs[:MOST_CARDS]],
+        pairs=pair_table(run, listed),
+        ranks=listed["rank"].tolist(),
+        confirmed_ranks=set(run.confirmed["rank"]),
         all_pairs=len(pairs),
-        explorer=explorer_data(run),
+        filter_choices=sorted(choice for choice in features if choice[0] in in_table),
+        explorer=explorer,
+        topics=topics(run),
         paper=text,
-        pictures=[b64encode((folder / each.file).read_bytes()).decode() for each in text.figures],
-        d3=_d3_source(),
+        pictures=pictures,
         version=version("hstat"),
     )
-
-
-@cache
-def _d3_source() -> str:
-    """D3 is a twentieth of Plotly's size. Importing mpld3, which ships it, would load pyplot."""
-    path = distribution("mpld3").locate_file("mpld3/js/d3.v5.min.js")
-    return Path(str(path)).read_text(encoding="utf-8")

@@ -6,9 +6,18 @@ from functools import cached_property
 from typing import Any
 
 import pandas as pd
+import pyarrow.parquet as pq
 
 from hstat.layout import RunFiles
 from hstat.storage import read_json
+
+PAIR = ["feature_1", "feature_2"]
+# A smaller share of Var(f) is rounding, even for libraries that predict in float32.
+_ROUNDING_SHARE = 1e-12
+
+
+def is_interaction(share: Any) -> Any:
+    return share > _ROUNDING_SHARE
 
 
 @dataclass(frozen=True)
@@ -43,6 +52,10 @@ class Results:
         return dict(zip(table["metric"], table["value"], strict=True))
 
     @cached_property
+    def candidates(self) -> pd.DataFrame:
+        return pd.read_parquet(self.files.candidates)
+
+    @cached_property
     def pd1d(self) -> pd.DataFrame:
         return pd.read_parquet(self.files.pd1d)
 
@@ -61,8 +74,9 @@ class Results:
 
     def surfaces(self, pairs: pd.DataFrame) -> pd.DataFrame:
         """The grid surfaces of some rows of `pairs`, in that order, without reading the others."""
-        keys = ["feature_1", "feature_2"]
         # Parquet filters cannot name pairs, so they narrow the rows and the join picks.
-        filters = [(key, "in", list(pairs[key].unique())) for key in keys]
-        near = pd.read_parquet(self.files.surfaces_folder, filters=filters if len(pairs) else None)
-        return pairs[keys].merge(near.astype(dict.fromkeys(keys, "str")), on=keys)
+        filters = [(key, "in", list(pairs[key].unique())) for key in PAIR]
+        batches = self.facts["batches"]
+        paths = [self.files.surfaces(batch, batches) for batch in range(1, batches + 1)]
+        near = pq.read_table(paths, filters=filters if len(pairs) else None).to_pandas()
+        return pairs[PAIR].merge(near.astype(dict.fromkeys(PAIR, "str")), on=PAIR)

@@ -6,20 +6,21 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from hstat.presentation.comparison import Comparison, Run, compare, runs_table
+from hstat.presentation.comparison import ComparedRun, Comparison, compare, runs_table
 from hstat.presentation.excerpts import Excerpts
 from hstat.presentation.language import Messages
 from hstat.presentation.pages import render
 from hstat.presentation.xlsx import Sheet, prose_sheet
 
 _PAGE_PAIRS = 10
+_CONFIRMED_OF_RUN = 5
 # Past this, the sheet of all pairs would slow every rerun of a large sweep.
 _ALL_PAIRS_CELLS = 500_000
 
 
 @dataclass(frozen=True)
 class Summary:
-    runs: Sequence[Run]
+    runs: Sequence[ComparedRun]
     overviews: list[dict[str, Any]]
     all_pairs: Path
     language: str
@@ -30,9 +31,17 @@ class Summary:
 
     def page(self) -> str:
         comparison = self._comparison
+        # A dataset's runs share its labels.
+        accounts = {run.dataset: run.account(self.language) for run in self.runs if run.ok}
         datasets: dict[str, list[Any]] = {name: [] for name in comparison.models}
-        for pair in comparison.agreement.reset_index().itertuples():
-            datasets[pair.dataset].append(pair)
+        for pair in comparison.agreement.reset_index().to_dict("records"):
+            name = accounts[pair["dataset"]].named(pair["feature_1"], pair["feature_2"])
+            datasets[pair["dataset"]].append(pair | {"name": name})
+        runs = [
+            row
+            | {"confirmed": [accounts[row["dataset"]].named(*p) for p in row.get("confirmed", ())]}
+            for row in self.overviews
+        ]
         cells = {
             (row.dataset, row.model, row.feature_1, row.feature_2): row
             for row in comparison.leading.itertuples()
@@ -40,11 +49,13 @@ class Summary:
         return render(
             "index.html",
             self.language,
-            runs=self.overviews,
-            comparison=comparison,
+            runs=runs,
+            models=comparison.models,
             datasets=datasets,
             results=cells,
             most_pairs=_PAGE_PAIRS,
+            most_confirmed=_CONFIRMED_OF_RUN,
+            comma=Messages("text", self.language)("list.comma"),
         )
 
     def sheets(self) -> list[Sheet]:

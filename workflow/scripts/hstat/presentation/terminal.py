@@ -1,123 +1,135 @@
 """summary.txt, which the command prints when it ends."""
 
-import unicodedata
-from collections.abc import Iterator
-from dataclasses import dataclass
+import textwrap
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import pandas as pd
 
 from hstat.errors import listed
-from hstat.layout import RunFiles
 from hstat.preparing.decisions import remarks
-from hstat.presentation.text.account import is_interaction
+from hstat.presentation.comparison import ComparedRun
+from hstat.presentation.numbers import number, p_value
+from hstat.presentation.text import statements, verdicts
+from hstat.presentation.text.account import Account
+from hstat.presentation.text.answer import answer
+from hstat.presentation.widths import text_width
 from hstat.storage import read_json
 
 _TOP_PAIRS = 5
+_DESCRIBED_PAIRS = 3
 _MOST_IN_FULL = 4
 _MOST_LINES = 20
 _LONGEST_NAME = 40
-_SCORES = ("r2", "rmse", "accuracy", "f1_macro")
-_CAUTIONS = {"weak": "weak", "associated": "features associated", "above_one": "ratio above 1"}
+_LINE_LENGTH = 100
+_BRIEF_SCORES = {
+    "r2_cv": "CV R²",
+    "log_loss_cv": "CV log loss",
+    "r2": "test R²",
+    "accuracy": "test accuracy",
+    "r2_all_rows": "R² on all rows",
+    "accuracy_all_rows": "accuracy on all rows",
+}
 _NOTES = {
-    "not_tested": "The ranking was not tested against noise. To test it, set "
-    "`null_replicates: 99` under `analysis`.",
-    "too_few_replicates": "It takes at least 19 `null_replicates` for a p-value to reach 0.05.",
-    "poor_model": "Caution: the model predicts no better than a constant, so its interactions "
-    "say little about the data.",
+    "too_few_replicates": "It takes at least 19 `null_replicates` for a refit p to reach 0.05.",
     "not_stratified": "A class was too small for a stratified split.",
     "pairs_limited": "Pairs are among the most interacting features only: see `max_pair_features`.",
 }
 
 
-@dataclass(frozen=True)
-class Finding:
-    name: str  # DATASET/MODEL
-    remarks: list[str]
-    top_pairs: list[dict[str, Any]]
-    metrics: dict[str, float]
-    facts: dict[str, Any]
+def last_words(runs: Sequence[ComparedRun], overviews: list[dict[str, Any]]) -> str:
+    """A few runs in full, or many in a line each. `overviews` has a row for each run."""
+    finished = [run for run in runs if run.ok]
+    if len(finished) <= _MOST_IN_FULL:
+        blocks = [list(_in_full(run.account("en"))) for run in finished]
+    else:
+        blocks = [_in_brief(runs, overviews), _remarks(finished)]
+    best = [f"{row['dataset']}/{row['model']}" for row in overviews if row["best"]]
+    chosen = [f"Best by cross-validation: {listed(best, 10)}"] if best else []
+    blocks.append([*chosen, *_notes(finished)])
+    return "\n\n".join("\n".join(block) for block in blocks if block)
 
 
-def finding_of(name: str, files: RunFiles) -> Finding:
-    metrics, top = pd.read_parquet(files.metrics), pd.read_parquet(files.pairs).head(_TOP_PAIRS)
-    return Finding(
-        name,
-        remarks(pd.read_parquet(files.dataset.preparation)),
-        top[is_interaction(top["share"])].to_dict("records"),
-        dict(zip(metrics["metric"], metrics["value"], strict=True)),
-        read_json(files.facts),
+def _in_full(run: Account) -> Iterator[str]:
+    found = answer(run)
+    yield f"{run.dataset_name}/{run.model_name}: {found.headline}."
+    for pair in found.pairs[:_DESCRIBED_PAIRS]:
+        yield from _wrapped(" ".join([f"{pair.name}:", pair.effect, *pair.cautions]))
+    if not found.pairs:
+        yield from _wrapped(found.explanation)
+    yield from _pair_table(run)
+    yield from _wrapped(f"{found.score} Total H² is {number(run.results.metrics['H2_total'])}.")
+    for warning in found.warnings:
+        yield from _wrapped(f"Caution: {warning}")
+    is_dependent = run.facts["dependence"]["kind"] != "none"
+    yield from _wrapped(" ".join(verdicts.dependence(run)) if is_dependent else "")
+    for line in (*statements.by_prediction(run), *remarks(run.results.preparation)):
+        yield from _wrapped(line)
+
+
+def _pair_table(run: Account) -> list[str]:
+    pairs = pd.concat([run.confirmed, run.interacting]).drop_duplicates("rank").head(_TOP_PAIRS)
+    sizes = list(dict.fromkeys(["pure_strength", run.statistic, "H2"]))
+    rows = [
+        [
+            _pair(run, pair.feature_1, pair.feature_2),
+            verdicts.verdict_word(run, pair).lower(),
+            p_value(pair.p_adjusted),
+            *(number(getattr(pair, name)) for name in sizes),
+            _printable(cautions),
+        ]
+        for pair, cautions in zip(
+            pairs.itertuples(), verdicts.cautions_by_pair(run, pairs), strict=True
+        )
+    ]
+    table = _aligned([["pair", "verdict", "p_adjusted", *sizes, ""], *rows], indent="    ")
+    return ["", *table, f"    Sizes are for the {_printable(run.output)}.", ""] if rows else []
+
+
+def _in_brief(runs: Sequence[ComparedRun], overviews: list[dict[str, Any]]) -> list[str]:
+    rows = [["run", "confirmed", "first confirmed pair", "score", ""]]
+    for run, row in zip(runs, overviews, strict=True):
+        if run.ok:
+            score = next(name for name in _BRIEF_SCORES if name in row)
+            faults = [name.replace("_", " ") for name in ("poor_model", "weak_model") if row[name]]
+            first = "none" if row["testable"] else "not testable"
+            # Only the lines that are printed are worth reading the labels for.
+            if row["confirmed"] and len(rows) <= _MOST_LINES:
+                first = _pair(run.account("en"), *row["confirmed"][0])
+            name, count = f"{run.dataset}/{run.model}", str(row["confirmed_pairs"])
+            shown = f"{_BRIEF_SCORES[score]} {number(row[score])}"
+            rows.append([name, count, first, shown, ", ".join(faults)])
+    return _shortened(_aligned(rows), "the summary has them all", headings=1)
+
+
+def _remarks(runs: Sequence[ComparedRun]) -> list[str]:
+    paths = {run.dataset: run.files.dataset.preparation for run in runs}
+    lines = [f"{name}: {' '.join(remarks(pd.read_parquet(path)))}" for name, path in paths.items()]
+    return _shortened(lines, "see each dataset's preparation.parquet")
+
+
+def _notes(runs: Sequence[ComparedRun]) -> Iterator[str]:
+    notes = {f"{run.dataset}/{run.model}": read_json(run.files.facts)["notes"] for run in runs}
+    for note, text in _NOTES.items():
+        if names := [name for name in notes if note in notes[name]]:
+            yield text if len(names) == len(runs) else f"{listed(names, 3)}: {text}"
+
+
+def _pair(run: Account, *features: str) -> str:
+    names = (_printable(run.named(feature)) for feature in features)
+    return " × ".join(
+        name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 3] + "..." for name in names
     )
 
 
-def findings_text(findings: list[Finding]) -> str:
-    if len(findings) <= _MOST_IN_FULL:
-        blocks = ["\n".join(_in_full(finding)) for finding in findings]
-    else:
-        blocks = ["\n".join(_in_brief(findings))]
-    blocks.append("\n".join(_notes(findings)))
-    return "\n\n".join(block for block in blocks if block)
+def _printable(text: str) -> str:
+    return "".join(letter if letter.isprintable() else " " for letter in text)
 
 
-def _in_full(finding: Finding) -> Iterator[str]:
-    facts = finding.facts
-    yield finding.name
-    yield from (f"  {remark}" for remark in finding.remarks)
-    yield f"  {_scores(finding)}. Total H2: {finding.metrics['H2_total']:.3f}."
-    if not finding.top_pairs:
-        yield "  No pair interacts in this model."
-        return
-    yield f"  Top pairs by {facts['rank_by']}, for {facts['output']} on the {facts['scale']} scale:"
-    columns = [name for name in ("strength", "H2", "p_adjusted") if name in finding.top_pairs[0]]
-    rows = [
-        [_pair(pair), *(f"{pair[name]:.3g}" for name in columns), _cautions(pair)]
-        for pair in finding.top_pairs
-    ]
-    yield from _aligned([["", *columns, ""], *rows], indent="    ")
-    if facts["null_replicates"]:
-        yield f"  Tested against noise with {facts['null_replicates']} null replicates."
-
-
-def _in_brief(findings: list[Finding]) -> Iterator[str]:
-    is_tested = any(finding.facts["null_replicates"] for finding in findings)
-    columns = ["strength", "p_adjusted"] if is_tested else ["strength"]
-    rows = [["run", "top pair", *columns, ""]]
-    for finding in findings:
-        pair = next(iter(finding.top_pairs), {})
-        numbers = (f"{pair[name]:.3g}" if name in pair else "" for name in columns)
-        rows.append([finding.name, _pair(pair) if pair else "none", *numbers, _scores(finding)])
-    yield from _shortened(_aligned(rows), "the summary has them all", headings=1)
-    remarks = {finding.name.partition("/")[0]: " ".join(finding.remarks) for finding in findings}
-    yield ""
-    lines = [f"{dataset}: {text}" for dataset, text in remarks.items()]
-    yield from _shortened(lines, "see each dataset's preparation.parquet")
-
-
-def _notes(findings: list[Finding]) -> Iterator[str]:
-    for note, text in _NOTES.items():
-        names = [finding.name for finding in findings if note in finding.facts["notes"]]
-        if names:
-            yield text if len(names) == len(findings) else f"{listed(names, 3)}: {text}"
-
-
-def _scores(finding: Finding) -> str:
-    scores = {name.removesuffix("_all_rows"): value for name, value in finding.metrics.items()}
-    shown = ", ".join(f"{name} {scores[name]:.3g}" for name in _SCORES if name in scores)
-    is_test = finding.facts["scores_on"] == "test"
-    return f"Test score: {shown}" if is_test else f"Score on all rows, which is no test: {shown}"
-
-
-def _pair(pair: dict[str, Any]) -> str:
-    return " x ".join(_printable(pair[key]) for key in ("feature_1", "feature_2"))
-
-
-def _cautions(pair: dict[str, Any]) -> str:
-    return ", ".join(text for name, text in _CAUTIONS.items() if pair[name])
-
-
-def _printable(name: str) -> str:
-    text = "".join(letter if letter.isprintable() else " " for letter in name)
-    return text if len(text) <= _LONGEST_NAME else text[: _LONGEST_NAME - 3] + "..."
+def _wrapped(text: str) -> list[str]:
+    return textwrap.wrap(
+        _printable(text), _LINE_LENGTH, initial_indent="  ", subsequent_indent="    "
+    )
 
 
 def _shortened(lines: list[str], where: str, headings: int = 0) -> list[str]:
@@ -127,13 +139,9 @@ def _shortened(lines: list[str], where: str, headings: int = 0) -> list[str]:
 
 
 def _aligned(rows: list[list[str]], indent: str = "") -> list[str]:
-    widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
+    widths = [max(map(text_width, column)) for column in zip(*rows, strict=True)]
     padded = (
-        (cell + " " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True))
+        (cell + " " * (width - text_width(cell)) for cell, width in zip(row, widths, strict=True))
         for row in rows
     )
     return [(indent + "  ".join(cells)).rstrip() for cells in padded]
-
-
-def _width(text: str) -> int:
-    return sum(2 if unicodedata.east_asian_width(letter) in "WF" else 1 for letter in text)

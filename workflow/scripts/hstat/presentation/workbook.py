@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
@@ -10,18 +11,21 @@ from hstat.models.encoding import one_hot
 from hstat.presentation.excerpts import Excerpts
 from hstat.presentation.language import Messages
 from hstat.presentation.parameters import parameters
-from hstat.presentation.text.account import SCORES, Account
-from hstat.presentation.text.findings import findings, preparation_in_words
+from hstat.presentation.text.account import SCORED_PARTS, SCORES, Account
+from hstat.presentation.text.answer import answer
 from hstat.presentation.text.paper import Paper, paper
-from hstat.presentation.text.statements import cautions_by_pair
+from hstat.presentation.text.tables import P_COLUMNS, Table
+from hstat.presentation.text.topics import preparation_in_words, topics
+from hstat.presentation.text.verdicts import cautions_by_pair, verdict_word
 from hstat.presentation.xlsx import Sheet, prose_sheet
 
 # Someone who lowers `max_sheet_cells` wants less data, and still all the results.
 _RESULT_CELLS = 2_000_000
 _TOP_COLUMNS = (
-    *("rank", "feature_1", "feature_2", "H2", "H", "strength", "share", "H2_grid"),
-    *("p_value", "p_adjusted", "top_k_frequency", "rank_low", "rank_high"),
+    *("rank", "feature_1", "feature_2", "verdict", "p_adjusted", "pure_strength", "strength"),
+    *("H2", "H", "effect", "cautions"),
 )
+_P_FORMAT = '[<0.001]"<0.001";0.000'
 
 
 @dataclass(frozen=True)
@@ -51,62 +55,68 @@ class RunWorkbook:
         data, stored = self._excerpts().sheet, self._excerpts(_RESULT_CELLS).sheet
         yield data(name("raw"), files.dataset.raw, is_data=True, convert=_as_stored)
         yield data(name("processed"), files.dataset.processed, is_data=True, convert=self._encoded)
-        yield Sheet(name("top_pairs"), self._top_pairs())
+        yield Sheet(
+            name("top_pairs"), self._top_pairs(), formats=dict.fromkeys(P_COLUMNS, _P_FORMAT)
+        )
         yield stored(name("pairs"), files.pairs)
         yield stored(name("features"), files.features)
         yield stored(name("metrics"), files.metrics, convert=self._metrics)
         cut_mark = self._say("excerpt.cut", file=files.manifest.name)
         yield Sheet(name("parameters"), parameters(self.run), cut_mark=cut_mark, widest=90)
-        yield stored(name("pd1d"), files.pd1d)
+        yield stored(name("pd1d"), files.pd1d, is_data=True)
         yield Sheet(name("figures"), self._figures(text), widest=90)
 
     def _further(self, text: Paper) -> Iterator[Sheet]:
         files, name = self.run.results.files, self._name
         yield Sheet(name("preparation"), preparation_in_words(self.run))
-        for key in ("triples", "pairs_by_class", "features_by_class"):
+        for key in ("triples", "pairs_by_class", "features_by_class", "candidates"):
             sheet = self._excerpts(_RESULT_CELLS).sheet(name(key), getattr(files, key))
             if len(sheet.table):
                 yield sheet
-        parts = [(self.run.say("paper.methods"), text.methods)]
-        parts += [(self.run.say("paper.results"), text.results)]
+        parts = [(self.run.say("paper.methods"), paragraph) for paragraph in text.methods]
+        parts += [(self.run.say("paper.results"), paragraph) for paragraph in text.results]
         parts += [(figure.label, figure.caption) for figure in text.figures]
         parts += [(table.label, table.caption) for table in text.tables]
+        parts += [(self.run.say("paper.references"), entry) for entry in text.references]
         yield prose_sheet(name("paper"), parts)
-        for table in text.tables:
-            formats = {header: each.for_excel for header, each in table.formats.items()}
-            yield Sheet(name(f"table_{table.name}"), table.rows, formats=formats)
+        yield from (_table_sheet(name(f"table_{table.name}"), table) for table in text.tables)
 
     def _encoded(self, rows: pa.Table) -> pd.DataFrame:
         table, features = rows.to_pandas(), self.run.results.dataset_facts["features"]
         return pd.concat([one_hot(table[features]), table.drop(columns=features)], axis=1)
 
     def _top_pairs(self) -> pd.DataFrame:
-        top = self.run.results.pairs.head(self.run.top_k_pairs)
-        notes = cautions_by_pair(self.run, top)
-        if not self.run.is_tested:
-            untested = self._say("note.not_tested")
-            separator = self.run.say("list.semicolon")
-            notes = [separator.join(filter(None, [note, untested])) for note in notes]
-        first = [name for name in _TOP_COLUMNS if name in top]
-        return pd.concat([top[first].assign(cautions=notes), top.drop(columns=first)], axis=1)
+        run = self.run
+        top = run.results.pairs.head(run.top_k_pairs)
+        top = top.assign(
+            verdict=[verdict_word(run, pair) for pair in top.itertuples()],
+            effect=[run.effects.get(rank, "") for rank in top["rank"]],
+            cautions=cautions_by_pair(run, top),
+        )
+        return top[list(dict.fromkeys([*_TOP_COLUMNS, *top.columns]))]
 
     def _metrics(self, rows: pa.Table) -> pd.DataFrame:
         table = rows.to_pandas()
-        scores = f"metric.{self.run.facts['scores_on']}"
-        meanings = [
-            self._say(scores if name.removesuffix("_all_rows") in SCORES else f"metric.{name}")
-            for name in table["metric"]
-        ]
+        parts = {name + end: part for name in SCORES for part, end in SCORED_PARTS.items()}
+        meanings = [self._say(f"metric.{parts.get(name, name)}") for name in table["metric"]]
         return table.assign(meaning=meanings)
 
     def _figures(self, text: Paper) -> pd.DataFrame:
         listed = self.run.results.figures
-        labels = {figure.name: figure.label for figure in text.figures}
-        return listed.assign(label=listed["name"].map(labels).astype("str"))
+        labels = {Path(figure.file).with_suffix(""): figure.label for figure in text.figures}
+        stems = (Path(file).parent / Path(file).stem for file in listed["file"])
+        return listed.assign(label=[labels.get(stem, "") for stem in stems])
 
     def _notes(self, sheets: list[Sheet]) -> Sheet:
         say, results = self._say, self.run.results
-        parts = [(each.heading, line) for each in findings(self.run) for line in each.sentences]
+        found = answer(self.run)
+        parts = [(found.headline, line) for line in (found.explanation, *found.warnings)]
+        parts += [
+            (pair.name, line)
+            for pair in found.pairs
+            for line in (pair.verdict, pair.effect, pair.size, *pair.cautions)
+        ]
+        parts += [(topic.heading, line) for topic in topics(self.run) for line in topic.sentences]
         parts += [
             (say("note.excerpt", sheet=sheet.name), sheet.table.columns[0])
             for sheet in sheets
@@ -118,6 +128,12 @@ class RunWorkbook:
             if f"glossary.{name}" in say
         ]
         return prose_sheet(self._name("notes"), parts)
+
+
+def _table_sheet(name: str, table: Table) -> Sheet:
+    rows = pd.DataFrame({column.header: column.values for column in table.columns})
+    formats = {column.header: _P_FORMAT for column in table.columns if column.name in P_COLUMNS}
+    return Sheet(name, rows, formats=formats)
 
 
 def _as_stored(rows: pa.Table) -> pd.DataFrame:

@@ -4,7 +4,7 @@ from typing import Any
 
 from hstat import storage
 from hstat.layout import RunFiles
-from hstat.presentation.report import report_page
+from hstat.presentation.report import RUN_LINKS, report_page
 from hstat.presentation.results import Results
 from hstat.presentation.text.account import Account
 
@@ -13,4 +13,4 @@ def run(
     files: RunFiles, threads: int, *, settings: dict[str, Any], top_k_pairs: int, language: str
 ) -> None:
     account = Account(Results(files), settings, top_k_pairs, language)
-    storage.write_text(report_page(account), files.report)
+    storage.write_text(report_page(account, RUN_LINKS), files.report)

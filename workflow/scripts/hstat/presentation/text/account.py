@@ -1,6 +1,5 @@
-"""A run's results with the settings behind them, and the wording of numbers and lists."""
+"""A run's results with the settings behind them, and the wording of names and lists."""
 
-import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,39 +8,15 @@ from typing import Any
 
 import pandas as pd
 
-from hstat.presentation.language import Messages, output_phrase
-from hstat.presentation.results import Results
+from hstat.presentation.labels import Labels
+from hstat.presentation.language import Messages
+from hstat.presentation.leading import labels_of, leading_pairs, output_words, pair_sentences
+from hstat.presentation.results import PAIR, Results, is_interaction
+from hstat.statistics.pairwise import ranking_statistic
 
-PAIR = ["feature_1", "feature_2"]
-SCORES = ("r2", "rmse", "mae", "accuracy", "f1_macro", "f1_weighted")
-
-# A smaller share of Var(f) is rounding, even for libraries that predict in float32.
-_ROUNDING_SHARE = 1e-12
-_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
-
-
-def number(value: float) -> str:
-    """Three significant digits. Only zero is written as 0."""
-    if math.isnan(value):
-        return "–"
-    if value == 0 or math.isinf(value):
-        return f"{value + 0.0:g}"
-    if 99.95 <= abs(value) < 1e9:
-        return f"{value:,.0f}"
-    if 1e-4 <= abs(value) < 1e9:
-        return f"{value:#.3g}"
-    digits, exponent = f"{value:.2e}".split("e")
-    return f"{digits} × 10{str(int(exponent)).translate(_SUPERSCRIPTS)}"
-
-
-def percent(share: float) -> str:
-    if 0 < share < 0.001:
-        return "<0.1%"
-    return f"{share:.1%}".replace(".0%", "%")
-
-
-def is_interaction(share: Any) -> Any:
-    return share > _ROUNDING_SHARE
+SCORES = ("r2", "rmse", "mae", "accuracy", "auc", "f1_macro", "f1_weighted", "log_loss")
+# The rows on which a model is scored, and how the names of those scores end.
+SCORED_PARTS = {"train": "_train", "cv": "_cv", "test": "", "all_rows": "_all_rows"}
 
 
 @dataclass(frozen=True)
@@ -66,45 +41,87 @@ class Account:
         return self.settings["analysis"]
 
     @property
+    def dataset_name(self) -> str:
+        return next(iter(self.settings["datasets"]))
+
+    @property
+    def model_name(self) -> str:
+        return next(iter(self.settings["models"]))
+
+    @property
     def input_name(self) -> str:
         return PurePath(self.results.dataset_facts["path"]).name
 
     @property
+    def is_trained_here(self) -> bool:
+        return self.facts["model_type"] != "file"
+
+    @property
     def model_file_name(self) -> str:
-        (model,) = self.settings["models"].values()
-        return PurePath(model["path"]).name
+        """Empty for a model that came from no file."""
+        return PurePath(self.settings["models"][self.model_name].get("path", "")).name
+
+    @cached_property
+    def labels(self) -> Labels:
+        return labels_of(self.results, self.settings["datasets"][self.dataset_name]["labels"])
+
+    @property
+    def target(self) -> str:
+        return self.labels(self.facts["target"])
 
     @property
     def output(self) -> str:
-        return output_phrase(self.facts, self.language)
+        return output_words(self.facts, self.labels, self.language)
+
+    @property
+    def statistic(self) -> str:
+        """The column of `pairs` that orders them, after their verdicts if those count."""
+        return ranking_statistic(self.facts["rank_by"])
 
     @property
     def is_tested(self) -> bool:
-        return bool(self.facts["null_replicates"])
+        """Only a model in memory that comes without a target is not."""
+        return "verdict" in self.results.pairs
 
-    @property
-    def scores(self) -> dict[str, float]:
-        """By their plain names. `facts["scores_on"]` says whether they are test scores."""
-        suffix = "" if self.facts["scores_on"] == "test" else "_all_rows"
-        metrics = self.results.metrics
-        return {name: metrics[name + suffix] for name in SCORES if name + suffix in metrics}
+    def scores(self, part: str) -> dict[str, float]:
+        """By their plain names, on one of `SCORED_PARTS`. Empty if the model has none there."""
+        found = {name: self.results.metrics.get(name + SCORED_PARTS[part]) for name in SCORES}
+        return {
+            name: value for name, value in found.items() if value is not None and pd.notna(value)
+        }
 
     @cached_property
     def interacting(self) -> pd.DataFrame:
-        """The pairs that interact at all, in rank order."""
+        """The pairs that interact at all in the model, in rank order."""
         pairs = self.results.pairs
         return pairs[is_interaction(pairs["share"])]
 
-    def quoted(self, *names: object) -> str:
+    @cached_property
+    def confirmed(self) -> pd.DataFrame:
+        pairs = self.results.pairs
+        return pairs[pairs["confirmed"]] if self.is_tested else pairs.head(0)
+
+    @cached_property
+    def leading(self) -> pd.DataFrame:
+        """The pairs that the text describes. After a test, only confirmed ones are."""
+        pairs = self.confirmed if self.is_tested else self.interacting
+        return leading_pairs(pairs, self.top_k_pairs)
+
+    @cached_property
+    def effects(self) -> dict[int, str]:
+        """By rank, a sentence on what each leading pair does in the model."""
+        sentences = pair_sentences(self.results, self.leading, self.language, self.labels)
+        return dict(zip(self.leading["rank"], sentences, strict=True))
+
+    def named(self, *features: object) -> str:
         """A feature, or the features of a pair or a triple."""
-        return f"“{' × '.join(map(str, names))}”"
+        return " × ".join(map(self.labels, features))
+
+    def quoted(self, *features: object) -> str:
+        return f"“{self.named(*features)}”"
 
     def pair_names(self, pairs: pd.DataFrame) -> str:
-        """With their ranks, because the text may not have named them before."""
-        return self.listed(
-            self.say("results.pairs.ranked", pair=self.quoted(*pair), rank=rank)
-            for rank, *pair in pairs[["rank", *PAIR]].itertuples(index=False)
-        )
+        return self.listed(self.quoted(*pair) for pair in pairs[PAIR].to_numpy())
 
     def listed(self, items: Iterable[str], most: int = 5) -> str:
         """ "a, b and c", or "a, b and 7 more"."""
@@ -115,6 +132,12 @@ class Account:
         if len(texts) == 1:
             return texts[0]
         return self.say("list.last", first=comma.join(texts[:-1]), last=texts[-1])
+
+    def clauses(self, items: Iterable[str]) -> str:
+        """As `listed`, for phrases, which Chinese joins with commas alone."""
+        *first, last = items
+        start = self.say("list.values").join(first)
+        return self.say("list.last_clause", first=start, last=last) if first else last
 
     def paragraph(self, sentences: Iterable[str]) -> str:
         return self.say("list.space").join(sentences)

@@ -1,17 +1,23 @@
-"""The methods paragraph. Each sentence is chosen by what the run really did."""
+"""The methods section. Each sentence is chosen by what the run really did."""
 
 from collections.abc import Iterator
 from importlib.metadata import version
 
 import pandas as pd
 
+from hstat.presentation.language import Messages
+from hstat.presentation.text import verdicts
 from hstat.presentation.text.account import Account
 
 
-def methods_paragraph(run: Account) -> str:
-    parts = (_data, _encoding, _model, _dependence, _statistics, _replicates)
-    sentences = [sentence for part in parts for sentence in part(run)]
-    return run.paragraph([*sentences, run.say("methods.meaning", version=version("hstat"))])
+def methods_paragraphs(run: Account) -> list[str]:
+    """The data and the model; the statistics; the tests."""
+    paragraphs = (
+        (_data, derived_columns, _encoding, _model),
+        (_partial_dependence, _statistics),
+        (_test, _replicates, _closing),
+    )
+    return [run.paragraph(line for part in parts for line in part(run)) for parts in paragraphs]
 
 
 def model_arguments(run: Account) -> str:
@@ -19,70 +25,122 @@ def model_arguments(run: Account) -> str:
     return ", ".join(f"{key} = {value}" for key, value in arguments.items())
 
 
+def derived_columns(run: Account) -> Iterator[str]:
+    dataset, say = run.results.dataset_facts, _say(run)
+    if dataset["target_transform"] == "log":
+        yield say("data.log")
+    for name, members in dataset["feature_groups"].items():
+        listed = run.listed(map(run.quoted, members), most=12)
+        yield say("data.group", members=listed, name=run.quoted(name))
+
+
+def model_choice(run: Account) -> Iterator[str]:
+    """What `auto` compared, and what it took."""
+    facts, say = run.facts, _say(run)
+    if facts["candidates"] > 1:
+        names = run.results.candidates["candidate"]
+        yield say(
+            "model.auto",
+            count=facts["candidates"],
+            candidates=run.listed((say(f"candidate.{name}") for name in names.unique()), most=9),
+            folds=facts["cv_folds"],
+            rows=facts["cv_rows"],
+            score=run.say("score.r2" if facts["task"] == "regression" else "score.log_loss"),
+            chosen=say(f"candidate.{facts['candidate']}"),
+        )
+
+
+def shortcuts_of_test(run: Account) -> Iterator[str]:
+    test, say = run.facts.get("test") or {}, _say(run)
+    if test.get("sampled"):
+        yield say("test.sampled", rows=test["rows"])
+    if test.get("screened"):
+        yield say("test.screened", count=test["pairs_in_full"], of=test["pairs"])
+
+
+def _say(run: Account) -> Messages:
+    return Messages("methods", run.language)
+
+
 def _data(run: Account) -> Iterator[str]:
-    dataset = run.results.dataset_facts
-    yield run.say(
-        f"methods.data.{dataset['task']}",
+    dataset, say = run.results.dataset_facts, _say(run)
+    yield say(
+        f"data.{dataset['task']}",
         rows=dataset["rows"],
         features=len(dataset["features"]),
-        target=dataset["target"],
+        target=run.target,
         classes=len(run.facts["classes"] or ()),
     )
     if dropped := dataset["raw_rows"] - dataset["rows"]:
         key = "dropped_or_weightless" if dataset["weight"] else "dropped"
-        yield run.say(f"methods.data.{key}", dropped=dropped, raw_rows=dataset["raw_rows"])
+        yield say(f"data.{key}", dropped=dropped, raw_rows=dataset["raw_rows"])
     if (run.results.preparation["decision"] == "missing kept").any():
-        yield run.say("methods.data.missing_kept")
+        yield say("data.missing_kept")
+    if dataset["duplicate_rows"]:
+        yield say("data.duplicates", count=dataset["duplicate_rows"])
     if dataset["weight"]:
-        key = "weights_of_file" if run.facts["model_type"] == "file" else "weights"
-        yield run.say(f"methods.data.{key}", weight=dataset["weight"])
+        key = "weights" if run.is_trained_here else "weights_of_file"
+        yield say(f"data.{key}", weight=run.named(dataset["weight"]))
 
 
 def _encoding(run: Account) -> Iterator[str]:
-    has_categories = bool(run.results.dataset_facts["categorical"])
-    trained_here = run.facts["model_type"] != "file"
-    kinds = set(pd.read_parquet(run.results.files.encoding)["kind"]) if trained_here else set()
+    has_categories, say = bool(run.results.dataset_facts["categorical"]), _say(run)
+    path = run.results.files.encoding
+    kinds = set(pd.read_parquet(path)["kind"]) if run.is_trained_here else set()
     if "filled" in kinds:
-        yield run.say("methods.encoding.filled")
+        yield say("encoding.filled")
     if has_categories and not run.analysis["group_dummies"]:
-        yield run.say("methods.encoding.ungrouped", features=run.facts["features"])
+        yield say("encoding.ungrouped", features=run.facts["features"])
     elif has_categories:
         way = "_and_".join(sorted(kinds & {"category", "dummy"})) or "as_the_file_needs"
-        yield run.say(f"methods.encoding.{way}")
+        yield say(f"encoding.{way}")
 
 
 def _model(run: Account) -> Iterator[str]:
-    facts = run.facts
-    if facts["model_type"] == "file":
-        yield run.say("methods.model.file", name=facts["model_class"], file=run.model_file_name)
+    facts, say = run.facts, _say(run)
+    if not run.is_trained_here:
+        key = "model.file" if run.model_file_name else "model.given"
+        yield say(key, name=facts["model_class"], file=run.model_file_name)
+        if run.scores("all_rows"):
+            yield say("model.scored_on_all")
         return
-    yield run.say(
-        "methods.model.stratified" if facts["stratified"] else "methods.model.split",
+    way = facts["split_by"]
+    yield say(
+        f"split.{'stratified' if facts['stratified'] and way == 'rows' else way}",
         train=facts["train_rows"],
         test=facts["test_rows"],
         seed=run.analysis["random_state"],
     )
-    yield run.say(
-        "methods.model.fit",
-        model=run.say(f"model.{facts['model_type']}"),
+    yield from model_choice(run)
+    yield say(
+        "model.fit",
+        model=say(f"type.{facts['fitted_type']}"),
         name=facts["model_class"],
         arguments=model_arguments(run),
     )
+    if facts["fitted_trees"]:
+        is_forest = "forest" in f"{facts['fitted_type']} {facts['fitted_settings'].get('trees')}"
+        key = (
+            "model.trees" if is_forest or facts["fitted_type"] == "extra_trees" else "model.rounds"
+        )
+        yield say(key, count=facts["fitted_trees"], depth=facts["fitted_depth"])
+    if facts["cv_folds"] and facts["candidates"] <= 1:
+        yield say("model.cross_validated", folds=facts["cv_folds"])
 
 
-def _dependence(run: Account) -> Iterator[str]:
-    facts, analysis = run.facts, run.analysis
-    yield run.say("methods.output.named", output=run.output)
+def _partial_dependence(run: Account) -> Iterator[str]:
+    facts, analysis, say = run.facts, run.analysis, _say(run)
+    yield say("output.named", output=run.output)
     if facts["output_kind"] == "per_class":
-        yield run.say("methods.output.per_class")
+        yield say("output.per_class")
     if facts["estimator"] == "exact":
-        yield run.say("methods.pd.exact", rows=_rows(run, facts["exact_rows"]))
+        yield say("pd.exact", rows=_rows(run, facts["exact_rows"]))
         return
     low, high = analysis["grid_percentiles"]
-    yield run.say(
-        "methods.pd.grid",
+    yield say(
+        "pd.grid",
         points=analysis["grid_points"],
-        spacing=run.say(f"methods.pd.{analysis['grid_spacing']}", low=low, high=high),
+        spacing=say(f"pd.{analysis['grid_spacing']}", low=low, high=high),
         background=_rows(run, facts["background_rows"]),
         rows=facts["prepared_rows"],
     )
@@ -90,32 +148,53 @@ def _dependence(run: Account) -> Iterator[str]:
 
 def _rows(run: Account, count: int) -> str:
     key = "all_rows" if count == run.facts["prepared_rows"] else "sampled_rows"
-    return run.say(f"methods.pd.{key}", count=count)
+    return _say(run)(f"pd.{key}", count=count)
 
 
 def _statistics(run: Account) -> Iterator[str]:
-    facts = run.facts
-    yield run.say("methods.pairs.defined")
-    yield run.say(f"methods.pairs.by_{facts['rank_by']}")
-    yield run.say(f"methods.features.{facts['feature_statistic']}")
-    yield run.say("methods.total")
+    facts, say = run.facts, _say(run)
+    yield say("pairs.defined")
+    yield say("pairs.pure")
+    yield say(f"pairs.by_{facts['rank_by'] if run.is_tested else run.statistic}")
+    yield say(f"features.{facts['feature_statistic']}")
+    yield say("total")
     is_limited, has_triples = "pairs_limited" in facts["notes"], len(run.results.triples) > 0
     if facts["feature_statistic"] != "overall" and (is_limited or has_triples):
-        yield run.say("methods.features.chosen_by_overall")
+        yield say("features.chosen_by_overall")
     if is_limited:
-        yield run.say("methods.pairs.limited", count=facts["pair_features"], of=facts["features"])
+        yield say("pairs.limited", count=facts["pair_features"], of=facts["features"])
     if has_triples:
-        yield run.say("methods.triples", count=facts["threeway_features"])
+        yield say("triples", count=facts["threeway_features"])
     if facts["estimator"] == "grid":
-        yield run.say("methods.pd.rest_exact", rows=_rows(run, facts["exact_rows"]))
+        yield say("pd.rest_exact", rows=_rows(run, facts["exact_rows"]))
+
+
+def _test(run: Account) -> Iterator[str]:
+    say = _say(run)
+    if not run.is_tested:
+        yield say("test.none")
+        return
+    test = run.facts["test"]
+    if test["untestable"]:
+        yield from verdicts.dependence(run)
+        yield say("test.none")
+        return
+    yield say("test.method", scale=say(f"test.scale.{test['scale']}"))
+    yield say("test.adjusted", pairs=test["pairs"], level=test["level"])
+    yield from shortcuts_of_test(run)
+    yield from verdicts.dependence(run)
 
 
 def _replicates(run: Account) -> Iterator[str]:
-    facts = run.facts
-    if run.is_tested:
-        response = run.say(f"methods.null.{facts['task']}")
-        yield run.say("methods.null.test", count=facts["null_replicates"], response=response)
-    else:
-        yield run.say("methods.null.none")
+    facts, say = run.facts, _say(run)
+    if facts["null_replicates"]:
+        response = say(f"null.{facts['task']}")
+        yield say("null.test", count=facts["null_replicates"], response=response)
+        if facts["dependence"]["kind"] != "none" and facts["task"] == "regression":
+            yield say("null.units")
     if facts["bootstrap_replicates"]:
-        yield run.say("methods.bootstrap", count=facts["bootstrap_replicates"])
+        yield say("bootstrap", count=facts["bootstrap_replicates"])
+
+
+def _closing(run: Account) -> Iterator[str]:
+    yield _say(run)("meaning", version=version("hstat"))

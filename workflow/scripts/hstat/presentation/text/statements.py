@@ -1,29 +1,48 @@
-"""Sentences on the results, which both the paper's text and the report's findings use."""
+"""Sentences on the results, which both the paper's text and the report's topics use."""
 
-from collections.abc import Iterable, Iterator
-from itertools import compress
+from collections.abc import Iterator
 
-import pandas as pd
+from hstat.presentation.language import Messages
+from hstat.presentation.numbers import number, p_relation, p_value, percent
+from hstat.presentation.results import PAIR, is_interaction
+from hstat.presentation.text import verdicts
+from hstat.presentation.text.account import Account
 
-from hstat.presentation import p_values
-from hstat.presentation.p_values import ALPHA, LEADING
-from hstat.presentation.text.account import PAIR, Account, is_interaction, number, percent
+_NAMED_FEATURES = 3
 
-PAIR_CAUTIONS = ("weak", "associated", "above_one")
+
+def scores_in_words(run: Account, scores: dict[str, float]) -> str:
+    return run.say("list.values").join(
+        f"{run.say(f'score.{name}')} = {number(value)}" for name, value in scores.items()
+    )
 
 
 def accuracy(run: Account) -> Iterator[str]:
-    scores = run.say("list.values").join(
-        f"{run.say(f'score.{name}')} = {number(value)}"
-        for name, value in run.scores.items()
-        if pd.notna(value)
-    )
-    on = run.facts["scores_on"]
-    rows = run.facts["test_rows" if on == "test" else "prepared_rows"]
-    yield run.say(f"results.scores.{on}", scores=scores, rows=rows)
+    facts = run.facts
+    for part, rows in (("test", "test_rows"), ("cv", "cv_rows"), ("all_rows", "prepared_rows")):
+        if scores := run.scores(part):
+            words = scores_in_words(run, scores)
+            folds = facts["cv_folds"]
+            yield run.say(f"results.scores.{part}", scores=words, rows=facts[rows], folds=folds)
+
+
+def weakness(run: Account) -> Iterator[str]:
     if run.facts["poor_model"]:
         yield run.say("results.scores.poor")
-    yield run.say("results.scores.apart")
+    if run.facts["weak_model"]:
+        reference = run.facts["reference"]
+        yield run.say(
+            "results.scores.weak",
+            score=run.say(f"score.{reference['metric']}"),
+            own=number(reference["model"]),
+            reference=number(reference["reference"]),
+        )
+
+
+def by_prediction(run: Account) -> Iterator[str]:
+    if reason := run.facts.get("prediction_reason"):
+        why = run.say(f"by_prediction.{reason['kind']}", name=reason["name"])
+        yield run.say("by_prediction.sentence", reason=why, rows=run.facts["exact_rows"])
 
 
 def total(run: Account) -> Iterator[str]:
@@ -36,83 +55,38 @@ def total(run: Account) -> Iterator[str]:
         yield run.say("results.total.none", output=run.output)
 
 
-def top_pairs(run: Account) -> Iterator[str]:
-    if run.interacting.empty:
-        yield run.say("results.pairs.none")
-        return
-    described = [
-        run.say(
-            "results.pairs.described",
-            pair=run.quoted(pair.feature_1, pair.feature_2),
-            strength=number(pair.strength),
-            H2=number(pair.H2),
-        )
-        for pair in run.interacting.head(LEADING).itertuples()
-    ]
-    yield run.say(
-        "results.pairs.one" if len(described) == 1 else "results.pairs.several",
-        statistic=run.say(f"statistic.{run.facts['rank_by']}"),
-        pairs=run.listed(described),
-    )
-
-
-def noise(run: Account) -> Iterator[str]:
-    count = run.facts["null_replicates"]
-    if not run.is_tested:
-        yield run.say("results.noise.not_tested")
-    elif "too_few_replicates" in run.facts["notes"]:
-        yield run.say("results.noise.too_few", count=count)
-    else:
-        yield from _test_results(run, count)
-
-
-def _test_results(run: Account, count: int) -> Iterator[str]:
-    pairs, p_total = run.interacting, run.results.metrics["p_total"]
-    found, unsettled = pairs[pairs["p_adjusted"] <= ALPHA], p_values.unsettled(pairs, count)
-    if len(found):
+def leading_pairs(run: Account) -> Iterator[str]:
+    """What the test found, and then each pair's size and what it does."""
+    yield verdicts.outcome_sentence(run)
+    for pair in run.leading.itertuples():
         yield run.say(
-            "results.noise.some" if len(found) < len(run.results.pairs) else "results.noise.every",
-            count=count,
-            found=len(found),
-            of=len(run.results.pairs),
-            pairs=_with_adjusted_p(run, found),
-        )
-    if len(found) > 1:
-        yield run.say("results.noise.global_null")
-    if len(unsettled):
-        p = p_values.written(p_values.smallest(count))
-        named = _with_adjusted_p(run, unsettled)
-        yield run.say("results.noise.inconclusive", pairs=named, count=count, p=p)
-    elif found.empty:
-        yield run.say("results.noise.none", count=count)
-    yield run.say("results.noise.total", p=p_values.written(p_total))
-    yield from smallest_p(run, [p_total, *found["p_adjusted"], *unsettled["p_value"]])
-
-
-def _with_adjusted_p(run: Account, pairs: pd.DataFrame) -> str:
-    return run.listed(
-        run.say(
-            "results.noise.described",
+            "results.pair.confirmed" if run.is_tested else "results.pair.not_tested",
             pair=run.quoted(pair.feature_1, pair.feature_2),
-            rank=pair.rank,
-            p=p_values.written(pair.p_adjusted),
+            strength=number(pair.pure_strength),
+            H2=number(pair.H2),
+            p=p_relation(getattr(pair, "p_adjusted", 1)),
         )
-        for pair in pairs.itertuples()
-    )
+        yield run.effects[pair.rank]
+        yield from verdicts.reservations(run, pair)
+    if further := len(rest := run.confirmed.drop(run.leading.index, errors="ignore")):
+        yield run.say("results.pair.further", count=further, pairs=run.pair_names(rest))
+    yield from verdicts.beyond_the_table(run)
 
 
-def smallest_p(run: Account, shown: Iterable[float]) -> Iterator[str]:
-    """For a passage or a table that shows these p-values."""
+def refit_test(run: Account) -> Iterator[str]:
+    """It names no pair, so that none has a second verdict."""
     count = run.facts["null_replicates"]
-    if p_values.has_smallest(shown, count):
-        p = p_values.written(p_values.smallest(count))
-        yield run.say("results.noise.smallest", count=count, p=p)
+    if "too_few_replicates" in run.facts["notes"]:
+        yield run.say("results.refit.too_few", count=count)
+    elif count:
+        p, smallest = run.results.metrics["p_total"], 1 / (1 + count)
+        yield run.say("results.refit.total", count=count, p=p_relation(p), least=p_value(smallest))
 
 
 def stability(run: Account) -> Iterator[str]:
-    if not run.facts["bootstrap_replicates"] or run.interacting.empty:
+    if not run.facts["bootstrap_replicates"] or run.leading.empty:
         return
-    first = run.interacting.iloc[0]
+    first = run.leading.iloc[0]
     yield run.say(
         "results.stability",
         pair=run.quoted(*first[PAIR]),
@@ -125,25 +99,25 @@ def stability(run: Account) -> Iterator[str]:
 
 
 def cautions(run: Account) -> Iterator[str]:
-    """Those that touch the top pairs. The tables flag every pair."""
-    top = run.interacting.head(run.top_k_pairs)
-    for caution in PAIR_CAUTIONS:
+    """Those that touch the leading pairs. The tables flag every pair."""
+    top = run.leading[is_interaction(run.leading["share"])]
+    for caution in verdicts.PAIR_CAUTIONS:
         if top[caution].any():
             yield run.say(f"results.caution.{caution}", pairs=run.pair_names(top[top[caution]]))
     if run.facts["output_kind"] == "largest":
         yield run.say("results.caution.largest")
-    if run.facts["scale"] == "probability" and len(top):
+    if run.facts["scale"] == "probability" and len(run.interacting):
         yield run.say("results.caution.probability")
     if run.results.dataset_facts["categorical"] and not run.analysis["group_dummies"]:
         yield run.say("results.caution.dummies")
     if "pairs_limited" in run.facts["notes"]:
         count, of = run.facts["pair_features"], run.facts["features"]
-        yield run.say("methods.pairs.limited", count=count, of=of)
+        yield Messages("methods", run.language)("pairs.limited", count=count, of=of)
 
 
 def top_features(run: Account) -> Iterator[str]:
     features = run.results.features
-    top = features[is_interaction(features["H2"])].head(LEADING)
+    top = features[is_interaction(features["H2"])].head(_NAMED_FEATURES)
     if len(top):
         described = (
             run.say("results.features.described", name=run.quoted(name), H2=number(H2))
@@ -154,22 +128,10 @@ def top_features(run: Account) -> Iterator[str]:
 
 
 def top_triple(run: Account) -> Iterator[str]:
-    triples = run.results.triples
-    if len(triples) and is_interaction(triples["H2"].iloc[0]):
-        first = triples.iloc[0]
-        yield run.say(
-            "results.triple",
-            triple=run.quoted(*first[[*PAIR, "feature_3"]]),
-            H2=number(first["H2"]),
-            strength=number(first["strength"]),
-        )
-
-
-def cautions_by_pair(run: Account, pairs: pd.DataFrame) -> list[str]:
-    """A few words for each row of `pairs`, in place of its flags."""
-    flags = (*PAIR_CAUTIONS, "poor_model")
-    words = [run.say(f"flag.{flag}") for flag in flags]
-    # Where nothing interacts there is no H2 to be careful about.
-    raised = pairs[list(flags)].to_numpy(bool) & is_interaction(pairs[["share"]].to_numpy())
-    separator = run.say("list.semicolon")
-    return [separator.join(compress(words, row)) for row in raised.tolist()]
+    """Triples have no test, so one is named only beside a confirmed pair of its features."""
+    pairs = [set(pair) for pair in run.leading[PAIR].to_numpy()]
+    for first in run.results.triples.head(1).itertuples():
+        features = (first.feature_1, first.feature_2, first.feature_3)
+        if is_interaction(first.H2) and any(pair <= set(features) for pair in pairs):
+            sizes = {"H2": number(first.H2), "strength": number(first.strength)}
+            yield run.say("results.triple", triple=run.quoted(*features), **sizes)

@@ -16,6 +16,7 @@ import pandas as pd
 from xlsxwriter.format import Format
 from xlsxwriter.worksheet import Worksheet
 
+from hstat.presentation.numbers import number
 from hstat.presentation.xlsx.sheet import Sheet
 
 MAX_CELL_LENGTH = 32_767  # in UTF-16 units
@@ -70,7 +71,7 @@ class Cells:
             # Excel needs no format for this, but LibreOffice would show 1 and 0.
             self.page.write_boolean(row, column, value, self.number_style('"TRUE";"TRUE";"FALSE"'))
         elif _fits_as_number(value):
-            style = number_style or self.number_style(_rounding(abs(value)))
+            style = number_style or self.number_style(_rounding(value))
             self.page.write_number(row, column, _InFull(value), style)
         elif _fits_as_date(value):
             has_time = isinstance(value, datetime.datetime) and value.time() != datetime.time()
@@ -99,13 +100,14 @@ def _fits_as_date(value: object) -> bool:
     return value.toordinal() >= _FIRST_DAY
 
 
-def _rounding(size: float) -> str:
-    """Cell by cell, so that no tiny value shows as 0 and no large one as ###."""
-    if size >= 1e8 or 0 < size < 1e-3:
-        return "0.00E+00"
-    if size == int(size):
+def _rounding(value: float) -> str:
+    """Excel's code for the digits that the report shows of this value."""
+    if isinstance(value, int) or not value:
         return "General"
-    return "#,##0.0" if size >= 1e3 else "0.0000"
+    shown = number(value)
+    if "×" in shown:
+        return "0.00E+00"
+    return f"#,##{0:.{len(shown.partition('.')[2])}f}"
 
 
 def _within_limit(text: str, mark: str) -> str:

@@ -1,11 +1,12 @@
 """One table on one sheet, and the room that its columns and rows need."""
 
-import unicodedata
 from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
+
+from hstat.presentation.widths import text_width
 
 MAX_SHEET_ROWS = 1_048_576
 MAX_SHEET_COLUMNS = 16_384
@@ -71,10 +72,3 @@ def _heights(text_widths: np.ndarray, room: np.ndarray | int) -> np.ndarray:
 
 def prose_sheet(name: str, parts: list[tuple[str, str]]) -> Sheet:
     return Sheet(name, pd.DataFrame(parts, columns=["topic", "text"]), widest=_PROSE_WIDTH)
-
-
-def text_width(text: str) -> int:
-    """In digits' widths. A Chinese character takes two."""
-    if text.isascii():
-        return len(text)
-    return sum(2 if unicodedata.east_asian_width(letter) in "WF" else 1 for letter in text)
