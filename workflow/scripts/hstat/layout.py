@@ -4,6 +4,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
+# Of manifests and exports. Those that state none have format 1.
+FORMAT_VERSION = 2
+
 
 class _HasFolder(Protocol):
     @property

@@ -37,7 +37,8 @@ def atomic(path: Path) -> Iterator[Path]:
 @contextmanager
 def postponed() -> Iterator[dict[Path, Path]]:
     """Leave the renaming to the caller, who gets each file's temporary path by its final one."""
-    _postponed.append(partials := {})
+    partials: dict[Path, Path] = {}
+    _postponed.append(partials)
     try:
         yield partials
     except BaseException:

@@ -13,12 +13,11 @@ from typing import Any
 from hstat import storage
 from hstat.config import Run
 from hstat.errors import listed
-from hstat.layout import ResultFiles, RunFiles
+from hstat.layout import FORMAT_VERSION, ResultFiles, RunFiles
 from hstat.pipeline.execution import LOG_HEADING
 from hstat.pipeline.records import OUTDATED, Record, Records, scope_of
 from hstat.pipeline.stamps import Job, Stamps
 
-FORMAT_VERSION = 2
 _MOST_LINES = 20
 _READ_BY_USERS = ("/aggregate", "/plots", "/figures")
 
@@ -51,7 +50,7 @@ class Ending:
     def note_error_of_executor(self, job: str, log: str, error: str) -> None:
         """As when a cluster refuses a job, or ends it. The job's own word comes first."""
         if job in self._jobs and not self._error_of(job):
-            self._errors[job] = error
+            self._errors[job] = " ".join(error.partition("sbatch call:")[0].split())
             with suppress(OSError), Path(log).open("a", encoding="utf-8") as file:
                 print(f"{LOG_HEADING}{error}", file=file)
 
@@ -243,11 +242,10 @@ class Ending:
         yield "The run failed." if runs == 1 else f"{failed} of {runs} runs failed."
         lines = [f"  {listed(names, 3)}: {error}" for error, names in by_error.items()]
         yield from _shortened(lines, "runs.parquet lists them all")
-        if any(RunFiles(self._records.results_dir / n).pairs.exists() for n in self._failures):
-            yield (
-                "A failed run keeps its earlier files, which may show other settings or data. "
-                f"Where its tables are new, its earlier pages are in {OUTDATED}/."
-            )
+        if any(self._dates.get(f"{name}/aggregate") is not None for name in self._failures):
+            yield "A failed run keeps its earlier files, which may show other settings or data."
+        if any((self._records.results_dir / name / OUTDATED).exists() for name in self._failures):
+            yield f"Where a run's tables are new, its earlier pages are in its {OUTDATED}/ folder."
 
 
 def _stage(record: Record) -> dict[str, Any]:

@@ -13,7 +13,6 @@ import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from functools import lru_cache
-from multiprocessing import parent_process
 from pathlib import Path
 from typing import Any
 
@@ -35,9 +34,7 @@ def start_worker() -> None:
     logging.getLogger("hstat").setLevel(logging.INFO)
     logging.captureWarnings(True)
     logging.raiseExceptions = False
-    if parent := parent_process():
-        # However Snakemake ends, `kill -9` included, the worker ends with it.
-        threading.Thread(target=lambda: (parent.join(), os._exit(1)), daemon=True).start()
+    threading.Thread(target=_end_with, args=(os.getppid(),), daemon=True).start()
 
 
 def execute(
@@ -52,7 +49,8 @@ def execute(
             module = importlib.import_module(f"hstat.stages.{stage}")
             started = time.perf_counter()
             # An export is a new folder, which replaces nothing and is the user's from then on.
-            with nullcontext({}) if stage == "export" else storage.postponed() as partials:
+            writing: Any = nullcontext({}) if stage == "export" else storage.postponed()
+            with writing as partials:
                 with _capped(threads):
                     module.run(files, threads, **settings)
                 written = [
@@ -85,6 +83,13 @@ def warm_up() -> None:
     """Import the libraries and compile the engine, while another worker prepares and fits."""
     with suppress(Exception):  # a job that needs what failed will report it
         importlib.import_module("hstat.compiling").warm_up()
+
+
+def _end_with(parent: int) -> None:
+    """However Snakemake ends, `kill -9` included, its worker must not go on."""
+    while os.getppid() == parent:
+        time.sleep(0.5)
+    os._exit(1)
 
 
 def _in_plain_words(error: Exception, log: str) -> str:

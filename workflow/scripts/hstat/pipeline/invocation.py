@@ -1,4 +1,4 @@
-"""How Snakemake was called. Its settings are only read, and only here."""
+"""How Snakemake was called. No other module looks at its settings."""
 
 import sys
 from pathlib import Path
@@ -22,6 +22,10 @@ class Invocation:
         self.has_plain_terminal = not (
             self.is_module or output.verbose or output.printshellcmds or self.is_dry or output.quiet
         )
+        self._is_on_node: bool = workflow.remote_exec
+        if self._is_on_node:
+            # A node gets no profile. Without this, each stage of a small run starts a Snakemake.
+            workflow.execution_settings.use_threads = True
         # Snakemake does not tell a workflow about these two.
         self.deletes = any(word.startswith("--delete-a") for word in sys.argv)
         self.reports = any(
@@ -54,7 +58,7 @@ class Invocation:
     def cores(self) -> int | None:
         """None if the jobs go to a cluster."""
         plugin = self._workflow.executor_plugin
-        if plugin and plugin.common_settings.non_local_exec:
+        if self._is_on_node or (plugin and plugin.common_settings.non_local_exec):
             return None
         return self._workflow.resource_settings.cores or 1
 

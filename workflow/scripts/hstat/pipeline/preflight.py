@@ -28,7 +28,7 @@ def overwritten_inputs(study: Study, sheet: Any) -> Iterator[str]:
     results = {str(Path(scope, name)).casefold() for scope, name in written}
     inputs = {one.get("path") for run in study.runs for one in (run.table, run.model_settings)}
     root = study.results_dir.resolve()
-    for name in sorted(filter(None, [*inputs, isinstance(sheet, str) and sheet])):
+    for name in sorted(filter(None, [*inputs, sheet if isinstance(sheet, str) else None])):
         path = Path(name).resolve()
         inside = path.relative_to(root) if path.is_relative_to(root) else Path()
         # Only logs are ever written to logs/, so a table may lie there.

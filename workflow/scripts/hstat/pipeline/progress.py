@@ -4,6 +4,7 @@ import logging
 import sys
 import threading
 import time
+import traceback
 from typing import Any
 
 from snakemake.logging import logger
@@ -66,8 +67,10 @@ class Progress(logging.Filter):
     def _follow(self, record: Any) -> bool:
         event = getattr(record, "event", None)
         self.has_started |= event == LogEvent.RUN_INFO
-        if event == LogEvent.JOB_ERROR and record.rule_msg and record.log:
-            self.errors[record.log[0].partition(" (")[0]] = record.rule_msg.strip().splitlines()[0]
+        if event == LogEvent.JOB_ERROR and record.log:
+            reason = record.rule_msg or _reason_of_group()
+            if reason:
+                self.errors[record.log[0]] = reason.strip()
         return True
 
     def _is_worth_saying(self, record: logging.LogRecord) -> bool:
@@ -91,3 +94,11 @@ class Progress(logging.Filter):
             elif time.monotonic() - self._last_line > _SECONDS_A_LINE:
                 self._last_line = time.monotonic()
                 print(f"{self._bar.n} of {self._bar.total} jobs done; {oldest}", file=sys.stderr)
+
+
+def _reason_of_group() -> str | None:
+    """Snakemake logs a group's failure without the executor's words, which its caller still has."""
+    frames = (frame for frame, _ in traceback.walk_stack(None))
+    return next(
+        (f.f_locals.get("msg") for f in frames if f.f_code.co_name == "report_job_error"), None
+    )

@@ -43,8 +43,9 @@ def publish(
     outdated = [job.name]
     if (last := records.get(job.name)) and last.digest != record.digest:
         # The folders of runs that the config no longer has stay as they are.
-        below = [] if scope in runs or not scope else [n for n in runs if scope_of(n) == scope]
-        outdated[:0] = records.dependents(job.name, list(dict.fromkeys([scope, *below, ""])))
+        below = [name for name in runs if scope_of(name) == scope]
+        scopes = dict.fromkeys([scope, *below, scope_of(scope), ""])
+        outdated[:0] = records.dependents(job.name, list(scopes))
     if job.stage["name"] == "aggregate":
         outdated += _superseded(records, job, record, runs[scope])
     for name in outdated:

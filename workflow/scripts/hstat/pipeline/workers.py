@@ -6,7 +6,7 @@ import os
 import subprocess
 import threading
 from collections.abc import Callable
-from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
@@ -29,7 +29,7 @@ class _Worker:
         before = set(multiprocessing.active_children())
         context = multiprocessing.get_context("spawn")
         self.pool = ProcessPoolExecutor(1, context, execution.start_worker)
-        self.last = self.pool.submit(int)
+        self.last: Future[Any] = self.pool.submit(int)
         (self.process,) = set(multiprocessing.active_children()) - before
         self.stages: set[str] = set()  # those that it has imported
 

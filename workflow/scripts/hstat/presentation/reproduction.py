@@ -16,8 +16,9 @@ import numpy as np
 import pandas as pd
 import yaml
 
-from hstat.layout import RunFiles
-from hstat.presentation import export
+from hstat.errors import HstatError
+from hstat.layout import FORMAT_VERSION, RunFiles
+from hstat.presentation import export, format_1
 
 MATCH, MISMATCH, FAILED = 0, 1, 2
 
@@ -27,8 +28,29 @@ _RELATIVE_TOLERANCE = 1e-6
 _ROUNDING = 1e-9
 
 
-def reproduce(folder: Path, settings: dict[str, Any], data_digest: str, made_with: str) -> int:
-    """Exported scripts call this, so its arguments must stay as they are."""
+def reproduce(
+    folder: Path,
+    settings: dict[str, Any],
+    data_digest: str,
+    made_with: str,
+    format_version: int = 1,
+) -> int:
+    """Run an export's analysis afresh, and compare its numbers with the exported ones.
+
+    An export's `repro_hstat.py` calls this, with the values that it was written with.
+
+    Parameters
+    ----------
+    folder : The export.
+    settings : A config for its one run, with paths that start from `folder`.
+    data_digest : A hash of the analysed values.
+    made_with : The version of hstat that wrote the export.
+    format_version : The export's format. One that states none has format 1.
+
+    Returns
+    -------
+    The script's exit status: 0 if the numbers match, 1 if they differ, 2 if the run failed.
+    """
     parser = argparse.ArgumentParser(description="Rebuild this export, and compare the numbers.")
     parser.add_argument("--cores", type=int, default=os.cpu_count() or 1)
     cores = parser.parse_args().cores
@@ -45,19 +67,30 @@ def reproduce(folder: Path, settings: dict[str, Any], data_digest: str, made_wit
 
         tell(f"{datetime.now():%F %T}: made with hstat {made_with}, running {version('hstat')}")
         tell("The analysis runs in a temporary folder, which its own messages call results/.")
-        files = _run_pipeline(folder, settings, Path(scratch), cores, tell)
+        try:
+            config = _config(folder, settings, format_version)
+            files = _run_pipeline(config, Path(scratch), cores, tell)
+        except HstatError as error:
+            tell(str(error))
+            files = None
         if files is None:
             tell("FAILED: the analysis did not run to its end, so nothing was compared.")
             return FAILED
-        return _keep_and_compare(folder, files, data_digest, tell)
+        return _keep_and_compare(folder, files, data_digest, format_version, tell)
 
 
-def _run_pipeline(
-    folder: Path, settings: dict[str, Any], scratch: Path, cores: int, tell: Callable[[str], None]
-) -> RunFiles | None:
+def _config(folder: Path, settings: dict[str, Any], format_version: int) -> dict[str, Any]:
+    if format_version > FORMAT_VERSION:
+        raise HstatError(f"This export has format {format_version}. Install a newer hstat.")
     config = {**deepcopy(settings), "results_dir": "results"}
     for entry in export.entries_with_paths(config):
         entry["path"] = str(folder.resolve() / entry["path"])
+    return format_1.settings_of_today(config, folder) if format_version == 1 else config
+
+
+def _run_pipeline(
+    config: dict[str, Any], scratch: Path, cores: int, tell: Callable[[str], None]
+) -> RunFiles | None:
     (scratch / "config.yaml").write_text(yaml.safe_dump(config, sort_keys=False), encoding="utf-8")
     with subprocess.Popen(
         [sys.executable, "-m", "hstat", "run", "config.yaml", "--cores", str(cores), "figures"],
@@ -75,13 +108,17 @@ def _run_pipeline(
 
 
 def _keep_and_compare(
-    folder: Path, files: RunFiles, data_digest: str, tell: Callable[[str], None]
+    folder: Path,
+    files: RunFiles,
+    data_digest: str,
+    format_version: int,
+    tell: Callable[[str], None],
 ) -> int:
     stamp = export.unused_stamp(folder, _REBUILT_NAME)
     rebuilt = folder / _REBUILT_NAME.format(stamp=stamp)
     export.copy_outputs(files, rebuilt, stamp)
     tell(f"The rebuilt workbook, report and plots are in {rebuilt.name}")
-    found = list(differences(folder, rebuilt))
+    found = list(differences(folder, rebuilt, format_version))
     if export.data_digest(files) != data_digest:
         found.insert(0, f"{export.INPUTS}: the analysed values are not those that were exported")
     for line in found:
@@ -90,12 +127,16 @@ def _keep_and_compare(
     return MISMATCH if found else MATCH
 
 
-def differences(original: Path, rebuilt: Path) -> Iterator[str]:
+def differences(
+    original: Path, rebuilt: Path, format_version: int = FORMAT_VERSION
+) -> Iterator[str]:
     for name, keys in export.COMPARED_TABLES.items():
         if not (original / name).exists():
             yield f"{name}: missing from the export"
             continue
         old, new = (pd.read_parquet(side / name).set_index(keys) for side in (original, rebuilt))
+        if format_version == 1:
+            old, new = format_1.comparable(name, old, new)
         if set(old.index) != set(new.index):
             yield f"{name}: the rows differ ({len(old):,} exported, {len(new):,} rebuilt)"
         elif len(old):

@@ -1,0 +1,37 @@
+"""An export of format 1, in today's settings and columns."""
+
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from hstat import limits
+
+_RENAMED_IN_PAIRS = {"p_value": "p_refit", "p_adjusted": "p_refit_adjusted"}
+
+
+def settings_of_today(config: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """Format 1 wrote out every setting that it had. These add what it did without being asked."""
+    ((name, dataset),) = config["datasets"].items()
+    ((model_name, model),) = config["models"].items()
+    analysis = config["analysis"] | {"curve_rows": "sample", "split_by_unit": False}
+    if analysis["pair_batches"] != "per_pair":
+        analysis["pair_batches"] = min(analysis["pair_batches"], limits.MAX_PAIR_BATCHES)
+    if model["model_type"] != "file":
+        model = model | {"library_defaults": True}
+    dataset = dataset | {"dependence": "none"}
+    return config | {
+        "datasets": {name: dataset},
+        "models": {model_name: model},
+        "analysis": analysis,
+    }
+
+
+def comparable(
+    name: str, exported: pd.DataFrame, rebuilt: pd.DataFrame
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    if name == "pairs.parquet":
+        exported = exported.rename(columns=_RENAMED_IN_PAIRS)
+    if name == "metrics.parquet":  # there are more scores now
+        rebuilt = rebuilt[rebuilt.index.isin(exported.index)]
+    return exported, rebuilt
