@@ -16,7 +16,7 @@ from urllib.parse import quote
 import pandas as pd
 
 from hstat.errors import HstatError
-from hstat.layout import RunFiles
+from hstat.layout import FORMAT_VERSION, RunFiles
 from hstat.presentation.results import Results
 from hstat.presentation.text.account import Account
 from hstat.presentation.word import write_paper
@@ -25,8 +25,6 @@ from hstat.storage import PARTIAL_PREFIX, read_json, sha256_of
 FOLDER_NAME = "HStat-Friedman H 交互强度分析结果_{stamp}"
 WORKBOOK_NAME = "HStat-Friedman_H_交互强度_results_{stamp}.xlsx"
 INPUTS = "repro_inputs"
-# An export that states none has version 1.
-FORMAT_VERSION = 2
 # The tables that a reproduction must match, and the columns that identify their rows.
 COMPARED_TABLES = {
     "pairs.parquet": ["feature_1", "feature_2"],

@@ -45,7 +45,7 @@ def model_choice(run: Account) -> Iterator[str]:
             candidates=run.listed((say(f"candidate.{name}") for name in names.unique()), most=9),
             folds=facts["cv_folds"],
             rows=facts["cv_rows"],
-            score=run.say("score.r2" if facts["task"] == "regression" else "score.log_loss"),
+            score=say("model.by_r2" if facts["task"] == "regression" else "model.by_log_loss"),
             chosen=say(f"candidate.{facts['candidate']}"),
         )
 

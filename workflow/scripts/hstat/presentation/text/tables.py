@@ -17,10 +17,11 @@ from hstat.presentation.text.methods import model_arguments
 
 P_COLUMNS = ("p_value", "p_adjusted", "p_refit", "p_refit_adjusted")
 _MOST_FEATURES = 200
+_TEXT_CLASSES = {"verdict": "verdict", "pair": "text pair", "cautions": "text cautions"}
 _COUNTS = ("rank", "n")
 # A phone's screen goes without these.
 _MINOR = (
-    *("strength", "H", "share", "H2_grid", "kind", "p_refit_adjusted", "top_k_frequency"),
+    *("strength", "H", "kind", "p_refit_adjusted", "top_k_frequency"),
     *("cautions", "partner", "percent", "min", "max"),
 )
 
@@ -47,7 +48,7 @@ class Column:
     @property
     def classes(self) -> str:
         """For a page's style sheet."""
-        kind = "number" if self.is_numeric else "verdict" if self.name == "verdict" else "text"
+        kind = "number" if self.is_numeric else _TEXT_CLASSES.get(self.name, "text")
         return f"{kind} minor" if self.is_minor else kind
 
     @property
@@ -85,8 +86,8 @@ def paper_tables(run: Account) -> list[Table]:
 
 
 def pair_table(run: Account, pairs: pd.DataFrame) -> Table:
-    """The report's table of pairs, which has more columns than the paper's."""
-    rows = _pairs(run, pairs, ("share", "H2_grid", "kind"))
+    """The report's table of pairs, which also says what kind each leading one is."""
+    rows = _pairs(run, pairs, ("kind",))
     return Table("pairs", "", _pair_caption(run), _columns(run, rows))
 
 
@@ -145,10 +146,11 @@ def _pair_caption(run: Account) -> str:
 
 
 def _pairs(run: Account, pairs: pd.DataFrame, further: tuple[str, ...]) -> pd.DataFrame:
+    kinds = (run.confirmed if run.is_tested else run.leading)["kind"].dropna()
     rows = pairs.assign(
         pair=[run.named(*pair) for pair in pairs[PAIR].to_numpy()],
         verdict=[verdicts.verdict_word(run, pair) for pair in pairs.itertuples()],
-        kind=pairs["kind"].map(lambda kind: kind_word(kind, run.language), na_action="ignore"),
+        kind=kinds.map(lambda kind: kind_word(kind, run.language)),
         cautions=verdicts.cautions_by_pair(run, pairs),
     ).astype({"kind": object})
     wanted = ["rank", "pair", "verdict", "p_adjusted", "pure_strength", "strength", "H2", "H"]
