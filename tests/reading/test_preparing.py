@@ -1,6 +1,7 @@
 """Steps 1 and 2 of the classic recipe, and the decisions around them."""
 
 import hashlib
+import re
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,7 @@ from hypothesis import strategies as st
 from saved_tables import assert_same, clean_table, preprocessed
 
 from hstat.errors import HstatError
-from hstat.preparing.decisions import remarks
+from hstat.presentation.remarks import remarks
 
 
 def messy_table(seed):
@@ -87,7 +88,10 @@ def test_booleans_are_numbers_as_features_and_classes_as_the_target(tmp_path):
 def test_a_column_that_is_no_feature_is_left_out_with_a_remark(tmp_path, values, reason):
     result = preprocessed(tmp_path, clean_table(60).assign(**values))
     assert_same(result.table, clean_table(60))
-    assert f"Left out ({reason}): {next(iter(values))!r}." in remarks(result.record)
+    assert list(result.noted(reason).index) == list(values)
+    assert any(
+        re.match(f"Left out .*{next(iter(values))}", line) for line in remarks(result.record)
+    )
 
 
 @pytest.mark.parametrize(

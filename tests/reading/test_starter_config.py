@@ -30,7 +30,8 @@ def test_the_config_lists_the_columns_with_their_types(tmp_path):
     assert (settings["target_column"], settings["task"]) == ("y", "regression")
     text = (tmp_path / "config.yaml").read_text(encoding="utf-8")
     assert '- "site"  # category, 3 levels' in text
-    assert '# - "id"  # identifier' in text
+    assert '- "id"  # identifier' in text
+    assert settings["exclude_cols"] == ["id"]
     assert "Left out (identifier): 'id'" in message
 
 
@@ -57,7 +58,9 @@ def test_open_choices_are_made_and_pointed_out(tmp_path):
     message, settings, prepared = started(tmp_path, rows)
     assert (settings["task"], settings["missing"]) == ("classification", "auto")
     assert list(prepared) == ["dose", "count", "site", "y"]
-    assert [part for part in ("`task`", "are kept", "'n.d.'") if part not in message] == []
+    assert [
+        part for part in ("`task`", "kept with a missing", "'n.d.'") if part not in message
+    ] == []
 
 
 def test_reading_options_go_into_the_config(tmp_path):

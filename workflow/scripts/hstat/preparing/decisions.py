@@ -44,6 +44,7 @@ VOCABULARY: dict[str, tuple[str, ...]] = {
         "no header",
         "date or time",
         "empty",
+        "unreadable",
         "not numeric",
         "constant",
         "gives the target away",

@@ -88,7 +88,8 @@ def assign_roles(table: Table, choices: Choices, notes: list[Note]) -> Roles:
             note = Note("date or time", name, detail="excluded")
         elif name in excluded or (chosen is not None and name not in chosen):
             asked = "excluded" if name in excluded else "not chosen"
-            note = Note(reason.decision, name, detail=asked) if reason else Note(asked, name)
+            why = reason.decision if reason else "unreadable" if column.fault else asked
+            note = Note(why, name, detail="" if why == asked else asked)
         elif reason and chosen is None:
             note = Note(reason.decision, name)
             doubts += [] if reason.certain else [_doubt(name, reason)]
