@@ -36,7 +36,7 @@ DateParts = Annotated[
 RECIPES: dict[str, dict[str, Any]] = {
     "standard": {
         "estimator": "exact",
-        "rank_by": "strength",
+        "rank_by": "evidence",
         "group_dummies": True,
         "multiclass": "per_class",
         "feature_statistic": "overall",
