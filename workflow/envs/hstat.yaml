@@ -9,7 +9,6 @@ dependencies:
   - joblib >=1.4
   - lightgbm >=4.7
   - matplotlib-base >=3.11
-  - mpld3 >=0.5.12,<0.6
   - numba >=0.61
   - numpy >=2.0
   - openpyxl >=3.1.5
