@@ -1,4 +1,4 @@
-"""CPU time of the two figure stages, and how it grows with rows and features.
+"""Seconds of the two figure stages on one core and on two, as in a warm worker.
 
 python benchmarks/figures.py
 """
@@ -18,32 +18,39 @@ from hstat.stages import figures, plots
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from runs import finished_run
 
-CASES = [(2_000, 10), (200_000, 10), (2_000, 30), (2_000, 100)]
+CASES = [(2_000, 10), (200_000, 10), (20_000, 20), (2_000, 60)]
 REPORT = {"top_k_pairs": 10, "language": "en", "figure_formats": ["png"]}
 OUTPUT = {"scale": "probability", "multiclass": "per_class", "positive_class": None}
 
 
-def cpu_seconds(work: Callable[[], None]) -> float:
-    start = time.process_time()
-    work()
-    return time.process_time() - start
+def seconds(stage: Callable[[int], None], threads: int) -> float:
+    start = time.perf_counter()
+    stage(threads)
+    return time.perf_counter() - start
 
 
 def main() -> None:
-    print("| Rows | Features | Main figures, s | Further figures, s each |\n|---|---|---|---|")
+    print(
+        "| Rows | Features | Main figures | On 1 core, s | On 2, s "
+        "| Further figures | On 1 core, s each | On 2, s each |\n" + "|---" * 8 + "|"
+    )
     for rows, features in CASES:
         X, y = make_friedman1(rows, features, noise=1, random_state=0)
         frame = pd.DataFrame(X).add_prefix("x").assign(y=y)
         with tempfile.TemporaryDirectory() as folder:
             files = finished_run(Path(folder), frame, "y", model_type="hist_gradient_boosting")
-            draw = partial(plots.run, files, 1, **REPORT)
-            draw()  # as in a warm worker
-            main_figures = cpu_seconds(draw)
-            further = cpu_seconds(
-                partial(figures.run, files, 1, **OUTPUT, **REPORT, ice_rows=100, random_state=0)
-            )
-            each = further / len(pd.read_parquet(files.more_figure_list))
-        print(f"| {rows:,} | {features} | {main_figures:.2f} | {each:.2f} |", flush=True)
+            main_figures = partial(plots.run, files, **REPORT)
+            further = partial(figures.run, files, **OUTPUT, **REPORT, ice_rows=100, random_state=0)
+            main_figures(1)
+            whole = [seconds(main_figures, threads) for threads in (1, 2)]
+            each = [seconds(further, threads) for threads in (1, 2)]
+            listed = len(pd.read_parquet(files.figure_list).query("not skipped"))
+            more = len(pd.read_parquet(files.more_figure_list))
+        print(
+            f"| {rows:,} | {features} | {listed} | {whole[0]:.2f} | {whole[1]:.2f} "
+            f"| {more} | {each[0] / more:.2f} | {each[1] / more:.2f} |",
+            flush=True,
+        )
 
 
 if __name__ == "__main__":

@@ -10,9 +10,10 @@ from string import ascii_lowercase
 import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.axis import XAxis, YAxis
 from matplotlib.backends.backend_agg import FigureCanvasAgg, RendererAgg
 from matplotlib.figure import Figure
-from matplotlib.transforms import BboxTransformTo, ScaledTranslation
+from matplotlib.transforms import Bbox, BboxTransformTo, ScaledTranslation
 from PIL import Image
 
 from hstat.presentation.figures import fonts, panel, style, text
@@ -25,6 +26,8 @@ _LETTER_HEIGHT = 0.14
 # One column, one and a half, and two: 89, 140 and 183 mm.
 _JOURNAL_WIDTHS = (3.5, 5.5, 7.2)
 _MOST_SQUEEZE = 0.75
+# Measuring needs a renderer, but none of its pixels. It remembers the words that it has measured.
+_MEASURER = RendererAgg(1, 1, style.DPI)
 
 
 @dataclass(frozen=True)
@@ -45,8 +48,6 @@ class Canvas:
         self.figure = Figure(figsize=(1, 1), dpi=style.DPI)
         # Each panel's row, and its first and last column.
         self._cells: dict[Axes, tuple[int, int, int]] = {}
-        # Measuring needs a renderer, but none of its pixels.
-        self._renderer = RendererAgg(1, 1, style.DPI)
         # The width of the page that the panels need, and of the panels alone.
         self._needed = self._panels = 0.0
         self._least_stretch = _MOST_SQUEEZE
@@ -97,10 +98,27 @@ class Canvas:
 
     def _reach(self, ax: Axes) -> np.ndarray:
         """How far a panel's ink goes left, down, right and up from its lower left corner."""
-        extras = [*ax.texts, *ax.child_axes, *filter(None, [ax.get_legend()])]
-        box = ax.get_tightbbox(self._renderer, bbox_extra_artists=extras)
-        assert box is not None
+        parts = [ax.title, *ax.texts, *ax.child_axes, *filter(None, [ax.get_legend()])]
+        boxes = [ax.bbox, *(part.get_tightbbox(_MEASURER) for part in parts)]
+        for axis in (ax.xaxis, ax.yaxis) if ax.axison else ():
+            boxes += self._fix_label(axis)
+        box = Bbox.union([box for box in boxes if box is not None and box.width > 0])
         return np.array([-box.x0, -box.y0, box.x1, box.y1]) / style.DPI
+
+    def _fix_label(self, axis: XAxis | YAxis) -> list[Bbox | None]:
+        """Put the label beside the ticks for good, and return the ink of both. Left to itself,
+        matplotlib lays the ticks out four times, which is a fifth of a figure's cost."""
+        ax, is_x = axis.axes, isinstance(axis, XAxis)
+        axis.set_label_coords(0, 0)
+        axis.label.set_visible(False)
+        marks = axis.get_tightbbox(_MEASURER)
+        axis.label.set_visible(True)
+        edge = min(marks.min[int(is_x)] / style.DPI, 0) if marks else 0
+        offset = edge - axis.labelpad / 72
+        middle, shift = ((0.5, 0), (0, offset)) if is_x else ((0, 0.5), (offset, 0))
+        beside = ax.transAxes + ScaledTranslation(*shift, self.figure.dpi_scale_trans)
+        axis.set_label_coords(*middle, transform=beside)
+        return [marks, axis.label.get_window_extent(_MEASURER)]
 
     def _write_letters(self, panels: list[Axes], tops: np.ndarray) -> None:
         for ax, letter, top in zip(panels, ascii_lowercase, tops, strict=False):
@@ -124,7 +142,7 @@ class Canvas:
                 transform=from_top,
                 **text.plain(),
             )
-            used += line.get_window_extent(self._renderer).height / style.DPI + 0.04
+            used += line.get_window_extent(_MEASURER).height / style.DPI + 0.04
         if entries:
             size = text.font_size("legend.fontsize")
             labels = text.fit_all([label for _, label in entries], width - 0.55, size)
@@ -142,7 +160,7 @@ class Canvas:
                 frameon=False,
             )
             panel.make_plain(legend)
-            used += legend.get_window_extent(self._renderer).height / style.DPI
+            used += legend.get_window_extent(_MEASURER).height / style.DPI
         return used
 
 

@@ -16,6 +16,7 @@ from hstat.presentation.figures import panel, style, text, ticks
 from hstat.presentation.figures.feature_axis import (
     FeatureAxis,
     lay_along,
+    matrix,
     point_labels,
     telling_points,
 )
@@ -70,8 +71,8 @@ def draw_ice(
 ) -> None:
     """One thin curve a row, and their mean. `colour` has one value a row, in order of `row`."""
     along = lay_along(ax, "x", table, "", language, like)
-    wide = table.pivot(index="row", columns="point", values=column)
-    values = wide[along.points].to_numpy(dtype=float)
+    _, first, curve = np.unique(table["row"], return_index=True, return_inverse=True)
+    values = matrix(table.assign(row=curve), column, "row", "point")[:, along.points]
     colours = (
         to_rgba_array([style.BLUE])
         if colour is None
@@ -85,7 +86,7 @@ def draw_ice(
     if joined < len(along.points):
         reach = np.array([[-0.25, 0], [0.25, 0]]) * np.diff(along.edges)[-1]
         ax.add_collection(LineCollection(list(paths[:, -1:] + reach), **thin), autolim=False)
-    weights = table.groupby("row")["weight"].first() if "weight" in table else None
+    weights = table["weight"].to_numpy()[first] if "weight" in table else None
     set_heights(ax, ticks.span(values), above_histogram=False)
     draw_lines(ax, along, np.average(values, axis=0, weights=weights)[None], ["black"])
 
@@ -99,8 +100,7 @@ def draw_slices(ax: Axes, surface: pd.DataFrame, language: str) -> None:
     )
     along = lay_along(ax, "x", surface, main, language)
     chosen, colours = _choose_slices(surface, points[across], across)
-    wide = surface.pivot(index=f"point{across}", columns=f"point{main}", values="pd")
-    values = wide.loc[chosen, along.points].to_numpy(dtype=float)
+    values = matrix(surface, "pd", f"point{across}", f"point{main}")[np.ix_(chosen, along.points)]
     set_heights(ax, ticks.span(values), above_histogram=False)
     lines = draw_lines(ax, along, values, colours)
     labels = point_labels(points[across].loc[chosen], language)

@@ -29,7 +29,19 @@ class FeatureAxis:
 
     def spread(self, table: pd.DataFrame, column: str) -> np.ndarray:
         """A curve's values, one a point."""
-        return table.set_index("point")[column].reindex(self.points).to_numpy(dtype=float)
+        return _scattered(table[column], table["point"])[self.points]
+
+
+def matrix(table: pd.DataFrame, column: str, down: str, across: str) -> np.ndarray:
+    """A column's values, at the places that two columns of whole numbers give."""
+    return _scattered(table[column], table[down], table[across])
+
+
+def _scattered(values: pd.Series, *places: pd.Series) -> np.ndarray:
+    at = tuple(place.to_numpy(dtype=int) for place in places)
+    array = np.full([index.max() + 1 for index in at], np.nan)
+    array[at] = values.to_numpy(dtype=float)
+    return array
 
 
 def lay_along(

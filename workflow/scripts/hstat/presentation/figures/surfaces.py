@@ -11,7 +11,7 @@ from matplotlib.path import Path
 
 from hstat.errors import HstatError
 from hstat.presentation.figures import panel, style, ticks
-from hstat.presentation.figures.feature_axis import FeatureAxis, lay_along
+from hstat.presentation.figures.feature_axis import FeatureAxis, lay_along, matrix
 from hstat.presentation.figures.messages import say
 from hstat.statistics.cells import grid_points
 
@@ -91,8 +91,7 @@ def draw_surface(
 
 
 def _matrix(table: pd.DataFrame, column: str, x: FeatureAxis, y: FeatureAxis) -> np.ndarray:
-    wide = table.pivot(index="point_2", columns="point_1", values=column)
-    return wide.loc[y.points, x.points].to_numpy(dtype=float)
+    return matrix(table, column, "point_2", "point_1")[np.ix_(y.points, x.points)]
 
 
 def _hatch(ax: Axes, x: FeatureAxis, y: FeatureAxis, empty: np.ndarray, colour: str) -> None:
