@@ -118,6 +118,14 @@ def test_curves_and_sentence_stay_where_their_bands_have_data():
     assert 0 < contrast.change_low < contrast.change_high
 
 
+def test_a_curve_breaks_off_where_its_band_has_a_wide_hole():
+    data = X[(X["year"] == 2011) | ~X["x"].between(0.3, 0.7)]
+    effect = effect_of(lambda X: (X.x - 0.5) * (X.year - 2009), "x", "year", data=data)
+    whole, holed = (np.isnan(band.curve) for band in effect.bands)
+    assert not whole.any()
+    assert 3 < holed.sum() <= effect.feature.points["value"].between(0.3, 0.7).sum()
+
+
 def test_a_pair_without_interaction_or_without_overlap_has_no_kind():
     assert effect_of(lambda X: X.x + X.z, "x", "z").contrast is None
     copies = X.assign(half=X["x"] > X["x"].median())

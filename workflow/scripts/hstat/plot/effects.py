@@ -128,7 +128,7 @@ def interaction_plot(
     surface = _surface(surface, features, output, data)
     (effect,) = pair_effects(surface, choosing.as_frame(data)).values()
     ax = panel.open_axes(ax, language)
-    draw_interaction_plot(ax, band_table(effect, language), language)
+    panel.add_legend(ax, *draw_interaction_plot(ax, band_table(effect, language), language))
     panel.set_label(ax, "y", say(language, "effect_pd"))
     return panel.with_title(ax, title, surface[surface["output"] == effect.output], language)
 

@@ -17,8 +17,9 @@ _FEW_ROWS, _TELLING_SHARE = 5, 0.1
 _MIDDLE_GAIN = 0.05
 # A band's outermost rows, up to this share at each end, do not carry its curve further.
 _STRAY_SHARE = 0.01
-# A stretch without rows is chance, and is bridged, unless this many were to be expected there.
-_GAP_ROWS = 5
+# A stretch without a band's rows is bridged, unless so many of them were to be expected there and
+# it holds this share of all rows.
+_GAP_ROWS, _GAP_SHARE = 5, 0.2
 _BACKFITS = 20
 
 
@@ -144,10 +145,10 @@ def _has_data(own: Ints, everyone: Ints, numbers: int) -> np.ndarray:
     line = own[:numbers]
     stray = _STRAY_SHARE * line.sum()
     inside = (line.cumsum() > stray) & (line[::-1].cumsum()[::-1] > stray)
-    expected = everyone * own.sum() / everyone.sum()
+    widest = everyone.sum() * max(_GAP_SHARE, _GAP_ROWS / own.sum())
     for is_found, run in groupby(range(numbers), key=(line > 0).__getitem__):
         stretch = list(run)
-        found[stretch] = is_found or expected[stretch].sum() < _GAP_ROWS
+        found[stretch] = is_found or everyone[stretch].sum() < widest
     found[:numbers] &= inside
     return found
 

@@ -99,11 +99,17 @@ def _pair_effect(
     if len(outputs) > 1:
         best = int(np.argmax([(mass * beyond_main_effects(s, mass) ** 2).sum() for s in surfaces]))
     surface = surfaces[best]
-    if _size(mass.sum(1) @ surface, mass.sum(0)) > _size(surface @ mass.sum(0), mass.sum(1)):
+    if _claim(other, surface.T, mass.T) > _claim(one, surface, mass):
         one, other, surface, rows, mass = other, one, surface.T, rows.T, mass.T
     bands = bands_of(surface, rows, mass, one, other)
     contrast = _contrast(bands, mass.sum(1), one, other, np.abs(surface).max())
     return PairEffect(one, other, str(outputs[best]), bands, contrast)
+
+
+def _claim(feature: GridFeature, surface: Floats, mass: Floats) -> float:
+    """To carry the curves: the size of its main effect. Two points hardly make a curve."""
+    size = _size(surface @ mass.sum(0), mass.sum(1))
+    return size / _CLEARLY_MORE if len(feature.points) == 2 else size
 
 
 def _contrast(
@@ -134,14 +140,20 @@ def _contrast(
 
 
 def _ends(curves: Floats, numbers: int) -> tuple[int, int]:
-    """Two points of the feature between which the two curves change most differently."""
+    """Two points of the feature between which the two curves change differently.
+
+    Of numbers, the widest range that shows most of the difference: the very largest would be
+    picked from the model's noise.
+    """
     gap = curves[1] - curves[0]
     shared: Ints = np.flatnonzero(~np.isnan(gap))
     line = shared[shared < numbers]
-    choices = [line[[0, -1]], line, shared] if len(line) else [shared]
-    points = next(p for p in choices if _CLEARLY_MORE * np.ptp(gap[p]) >= np.ptp(gap[shared]))
-    start, end = sorted(points[[gap[points].argmin(), gap[points].argmax()]].tolist())
-    return start, end
+    if len(line) and _CLEARLY_MORE * np.ptp(gap[line]) >= np.ptp(gap[shared]):
+        shows = _CLEARLY_MORE * np.abs(gap[line] - gap[line, None]) >= np.ptp(gap[line])
+        ends = line[list(np.unravel_index(np.argmax(shows * (line - line[:, None])), shows.shape))]
+    else:
+        ends = np.sort(shared[[gap[shared].argmin(), gap[shared].argmax()]])
+    return int(ends[0]), int(ends[1])
 
 
 def _kind(curves: Floats, changes: Floats, mass: Floats) -> str:

@@ -45,6 +45,7 @@ class Canvas:
 
     def __init__(self, layout: Layout) -> None:
         self.layout = layout
+        self.legend_title = ""
         self.figure = Figure(figsize=(1, 1), dpi=style.DPI)
         # Each panel's row, and its first and last column.
         self._cells: dict[Axes, tuple[int, int, int]] = {}
@@ -151,6 +152,9 @@ class Canvas:
                 [handle for handle, _ in entries],
                 labels,
                 ncols=len(labels) if sum(widths) < width else max(int(width / max(widths)), 1),
+                title=text.fit(self.legend_title, width - 0.1, size, lines=2),
+                title_fontsize=size,
+                alignment="left",
                 loc="upper left",
                 bbox_to_anchor=(_MARGIN, -_MARGIN - used),
                 bbox_transform=from_top,

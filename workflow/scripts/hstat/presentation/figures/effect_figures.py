@@ -16,30 +16,32 @@ from hstat.statistics.cells import grid_points, sides
 # Each panel's width and height, in inches.
 _SMALL = (1.5, 1.2)
 _LARGE = (2.2, 1.75)
-_SINGLE = (2.5, 2.0)
+_SINGLE = (2.8, 1.9)
 
 
 def interaction_plot(table: pd.DataFrame, pair: pd.Series, said: str, tell: Narrator) -> Drawing:
-    """`table` is the pair's `band_table`, and `said` its sentence."""
+    """`table` is the pair's `band_table`, and `said` its sentence. The picture has no heading,
+    since the report sets it under one."""
     tell = tell.for_output(table["output"].iloc[0])
     canvas = Canvas(tell.layout)
     ax = canvas.add_panel(0, 0, *_SINGLE, least=room_for_levels(table))
-    draw_interaction_plot(ax, tell.named(table, on_axis=True), tell.language)
+    legend, canvas.legend_title = draw_interaction_plot(
+        ax, tell.named(table, on_axis=True), tell.language
+    )
     output = tell.output_words
     panel.set_label(ax, "y", output[0].upper() + output[1:])
-    if tell.layout.paper:
+    # On paper the caption says so, and only a pair that is no finding needs the warning.
+    if not (tell.layout.paper and pair.get("confirmed")):
         panel.set_title(ax, verdicts.label(pair, tell.language))
     notes = [
         verdicts.sentence(pair, tell.language),
         said,
         tell.note("rings", table["quoted"].any()),
         tell.background_note(),
-        tell.note("weighted", tell.facts["weighted"]),
     ]
     names = {role: tell.labels(table[role].iloc[0]) for role in ("feature", "partner")}
-    subtitle = verdicts.label(pair, tell.language) or tell("note.not_tested")
     values = _pair_names(pair, tell) | names
-    return tell.finish("interaction_plot", canvas, [], notes, subtitle, **values)
+    return tell.finish("interaction_plot", canvas, legend, notes, headed=False, **values)
 
 
 def partial_dependence(table: pd.DataFrame, tell: Narrator) -> Drawing:
@@ -181,7 +183,7 @@ def pair_effects(
         legend = surfaces.draw_surface(ax, table, effect, tell.language, surface) or legend
         panel.set_title(ax, verdicts.label(pair, tell.language) if effect == "interaction" else "")
     ax = _add_curve_panel(canvas, 1, 0, bands, tell("effect_pd"))
-    draw_interaction_plot(ax, tell.named(bands, on_axis=True), tell.language)
+    panel.add_legend(ax, *draw_interaction_plot(ax, tell.named(bands, on_axis=True), tell.language))
     notes = [
         verdicts.sentence(pair, tell.language),
         tell.background_note(),

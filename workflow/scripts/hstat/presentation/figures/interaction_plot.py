@@ -42,8 +42,10 @@ def band_table(effect: PairEffect, language: str) -> pd.DataFrame:
     ).reset_index(drop=True)
 
 
-def draw_interaction_plot(ax: Axes, table: pd.DataFrame, language: str) -> None:
-    """Rings mark the points between which the pair's sentence measures the effect."""
+def draw_interaction_plot(
+    ax: Axes, table: pd.DataFrame, language: str
+) -> tuple[panel.LegendEntries, str]:
+    """Rings mark the points that the pair's sentence compares. Returns the legend and its title."""
     along = lay_along(ax, "x", table, "", language)
     bands = [band for _, band in table.groupby("band")]
     values = np.array([along.spread(band, "pd") for band in bands])
@@ -58,4 +60,4 @@ def draw_interaction_plot(ax: Axes, table: pd.DataFrame, language: str) -> None:
     title, left_out = table["partner"].iloc[0], table["levels_left_out"].iloc[0]
     if left_out and not ordered:
         title += say(language, "some_bands", shown=len(bands), total=len(bands) + left_out)
-    panel.add_legend(ax, list(zip(handles, labels, strict=True)), title)
+    return list(zip(handles, labels, strict=True)), title

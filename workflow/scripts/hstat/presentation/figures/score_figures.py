@@ -157,4 +157,4 @@ def _finish(
     rows, subtitle = tell(f"rows.{part}"), tell(f"scored.{part}", count=count)
     target = tell.labels(tell.facts["target"])
     values = {"rows": rows, "count": count, "target": target, **scores}
-    return tell.finish(name, canvas, legend, notes, subtitle, **values)
+    return tell.finish(name, canvas, legend, notes, subtitle=subtitle, **values)
