@@ -11,6 +11,8 @@ import hstat
 from hstat.errors import HstatError
 from hstat.statistics.ale_steps import bin_edges
 
+pytestmark = pytest.mark.filterwarnings("ignore:hstat goes by prediction")
+
 
 def correlated(rows=3000, noise=0.05, seed=0):
     random = np.random.default_rng(seed)

@@ -7,6 +7,8 @@ from sklearn.inspection import partial_dependence
 import hstat
 from hstat.errors import HstatError
 
+pytestmark = pytest.mark.filterwarnings("ignore:hstat goes by prediction")
+
 
 @pytest.fixture(scope="module")
 def X():

@@ -57,7 +57,7 @@ def output_words(
     named = {**facts, "target": labels.with_unit(facts["target"])}
     if output is not None and facts["output_kind"] == "per_class":
         named |= {"output_kind": "class", "output": output}
-        if facts["scale"] == "response":
+        if facts["task"] == "regression":
             named |= {"output_kind": "prediction", "target": labels.with_unit(output)}
     return output_phrase(named, language)
 

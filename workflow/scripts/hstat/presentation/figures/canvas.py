@@ -43,8 +43,8 @@ class Layout:
 class Canvas:
     """Add panels and draw on them, then call `finish` once. Use it within `style.for_print`."""
 
-    def __init__(self, layout: Layout) -> None:
-        self.layout = layout
+    def __init__(self, layout: Layout, *, headed: bool = True) -> None:
+        self.layout, self._headed = layout, headed and not layout.paper
         self.legend_title = ""
         self.figure = Figure(figsize=(1, 1), dpi=style.DPI)
         # Each panel's row, and its first and last column.
@@ -77,7 +77,7 @@ class Canvas:
         bottoms, height = _line_up(-rows, -rows, reach[:, 1], reach[:, 3])
         self._needed, self._panels = width + 2 * _MARGIN, np.bincount(rows, sizes[:, 0]).max()
         inner = max(width, self.layout.width - 2 * _MARGIN if self.layout.paper else _LEAST_WIDTH)
-        above = self._write_heading([] if self.layout.paper else heading, legend, inner)
+        above = self._write_heading(heading if self._headed else [], legend, inner)
         page = np.array([inner, height + above + GAP / 2]) + 2 * _MARGIN
         self.figure.set_size_inches(*page)
         corners = np.column_stack([lefts + (inner - width) / 2, bottoms]) + _MARGIN
@@ -116,9 +116,9 @@ class Canvas:
         axis.label.set_visible(True)
         edge = min(marks.min[int(is_x)] / style.DPI, 0) if marks else 0
         offset = edge - axis.labelpad / 72
-        middle, shift = ((0.5, 0), (0, offset)) if is_x else ((0, 0.5), (offset, 0))
-        beside = ax.transAxes + ScaledTranslation(*shift, self.figure.dpi_scale_trans)
-        axis.set_label_coords(*middle, transform=beside)
+        (x, y), (right, up) = ((0.5, 0), (0, offset)) if is_x else ((0, 0.5), (offset, 0))
+        beside = ax.transAxes + ScaledTranslation(right, up, self.figure.dpi_scale_trans)
+        axis.set_label_coords(x, y, transform=beside)
         return [marks, axis.label.get_window_extent(_MEASURER)]
 
     def _write_letters(self, panels: list[Axes], tops: np.ndarray) -> None:

@@ -115,15 +115,13 @@ class Narrator:
         canvas: Canvas,
         legend: LegendEntries,
         notes: list[str],
-        *,
         subtitle: str = "",
-        headed: bool = True,
         **values: object,
     ) -> Drawing:
         """Head the canvas and caption it. `values` fill the title and the first sentence."""
         title, output = self(f"title.{name}", **values), self.output_words
         key = "subtitle_response" if self.facts["scale"] == "response" else "subtitle"
-        canvas.finish([title, subtitle or self(key, output=output)] if headed else [], legend)
+        canvas.finish([title, subtitle or self(key, output=output)], legend)
         sentences = [
             self("caption.title", title=title) if self.layout.paper else "",
             self(f"caption.{name}", output=output, **values),

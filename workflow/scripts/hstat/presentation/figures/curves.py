@@ -100,7 +100,7 @@ def draw_slices(ax: Axes, surface: pd.DataFrame, language: str) -> None:
     )
     along = lay_along(ax, "x", surface, main, language)
     chosen, colours = _choose_slices(surface, points[across], across)
-    values = matrix(surface, "pd", f"point{across}", f"point{main}")[np.ix_(chosen, along.points)]
+    values = matrix(surface, "pd", f"point{across}", f"point{main}")[chosen][:, along.points]
     set_heights(ax, ticks.span(values), above_histogram=False)
     lines = draw_lines(ax, along, values, colours)
     labels = point_labels(points[across].loc[chosen], language)

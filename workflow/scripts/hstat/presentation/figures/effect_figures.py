@@ -23,7 +23,7 @@ def interaction_plot(table: pd.DataFrame, pair: pd.Series, said: str, tell: Narr
     """`table` is the pair's `band_table`, and `said` its sentence. The picture has no heading,
     since the report sets it under one."""
     tell = tell.for_output(table["output"].iloc[0])
-    canvas = Canvas(tell.layout)
+    canvas = Canvas(tell.layout, headed=False)
     ax = canvas.add_panel(0, 0, *_SINGLE, least=room_for_levels(table))
     legend, canvas.legend_title = draw_interaction_plot(
         ax, tell.named(table, on_axis=True), tell.language
@@ -41,7 +41,7 @@ def interaction_plot(table: pd.DataFrame, pair: pd.Series, said: str, tell: Narr
     ]
     names = {role: tell.labels(table[role].iloc[0]) for role in ("feature", "partner")}
     values = _pair_names(pair, tell) | names
-    return tell.finish("interaction_plot", canvas, legend, notes, headed=False, **values)
+    return tell.finish("interaction_plot", canvas, legend, notes, **values)
 
 
 def partial_dependence(table: pd.DataFrame, tell: Narrator) -> Drawing:
