@@ -1,4 +1,4 @@
-"""Simulated tables whose truth is known. With `size` 0 nothing interacts, and with 1, a and b do."""
+"""Tables whose truth is known. With `size` 0 nothing interacts, and with 1, a and b do."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace

@@ -8,7 +8,7 @@ import pandas as pd
 
 from hstat.arrays import Floats, Ints
 from hstat.preparing.duplicates import first_copies
-from hstat.statistics.likeness import Arrangement, Likeness, arrangements, by_value, in_order
+from hstat.statistics.likeness import Arrangement, Likeness, arrangements, by_value, cycles, in_order
 from hstat.statistics.score_test.design import Design, Observations
 from hstat.statistics.score_test.fits import Fit, fit_null
 from hstat.statistics.score_test.stepwise import Search
@@ -67,6 +67,8 @@ def find_dependence(
         adjusted += [likeness.arrangement for likeness in residuals.alike_in(few)]
         if adjusted:
             residuals = _Residuals(design.adjusted_for(_frame(adjusted)), first_copy, threads)
+        if record.searched and time is None:
+            candidates += residuals.cycles(rows)
         alike = residuals.alike_in([one for one in candidates if one.count >= FEWEST_UNITS])
         found = None if chosen is None else residuals.likeness(chosen)
         if alike and (found is None or alike[0].design_effect > found.design_effect):
@@ -124,6 +126,7 @@ class _Residuals:
     def alike_in(self, candidates: list[Arrangement]) -> list[Likeness]:
         """Those that would mislead the test, the worst first."""
         alike = [one for one in map(self.likeness, candidates) if one.misleads(len(candidates))]
+        if alike and alike[0].arrangement.count < FEWEST_UNITS: return alike
         if alike and self._paired is None:
             # Where a table is sorted by its features, an interaction makes neighbours alike.
             rows = Units(np.arange(len(self._design.rows)))
@@ -133,14 +136,18 @@ class _Residuals:
         alike = [one for one in alike if self.likeness(one.arrangement, self._paired).is_clear(1)]
         return sorted(alike, key=lambda one: -one.priority)
 
+    def cycles(self, rows: int) -> list[Arrangement]:
+        return cycles(self._additive, self._design.rows[self._kept], rows)
+
     def _of(self, fits: list[Fit]) -> Floats:
         return np.array([(fit.residual * fit.root)[self._kept] for fit in fits])
 
 
 def _blocks(order: Arrangement, reach: int) -> Ints:
-    """Stretches of twice the reach of the dependence. Rows of the same time stay together."""
-    count = np.clip(len(order.codes) // (2 * reach), _FEWEST_BLOCKS, _MOST_BLOCKS)
-    return order.rows_before * count // len(order.codes)
+    """Stretches well beyond the reach of the dependence. Rows of the same time stay together."""
+    rows = len(order.codes)
+    count = int(np.clip(min(rows / (3 * reach), 1.7 * rows**0.4), _FEWEST_BLOCKS, _MOST_BLOCKS))
+    return order.rows_before * count // rows
 
 
 def _first_true_copies(data: Observations) -> Ints:

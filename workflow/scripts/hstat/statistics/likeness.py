@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
+from scipy import fft, sparse
 from scipy.special import ndtr
 
 from hstat.arrays import Floats, Ints
@@ -19,6 +19,7 @@ _LEVEL = 0.01
 # Dependence is allowed for if it would raise the variance of a pair's score by this factor.
 _DESIGN_EFFECT = 1.1
 _ROWS_TO_SEE_TIES = 20_000
+_SHORTEST_CYCLE = 8
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class Arrangement:
     name: str | None
     codes: Ints  # each row's group, or its place among the distinct times
     is_number_feature: bool = False
+    searches: int = 1  # of which it was the best
 
     @cached_property
     def count(self) -> int:
@@ -69,6 +71,20 @@ def arrangements(X: pd.DataFrame, left_out: pd.DataFrame, orders: bool) -> list[
     return [one for one in found if one.count > 1]
 
 
+def cycles(residuals: Floats, at: Ints, rows: int) -> list[Arrangement]:
+    """Units that come round in turn, as the provinces of a panel that is sorted by year."""
+    series = np.zeros((len(residuals), rows))
+    series[:, at] = residuals
+    by_lag = fft.irfft((np.abs(fft.rfft(series, 2 * rows)) ** 2).sum(axis=0))[: rows // 2 + 1]
+    if len(by_lag) <= _SHORTEST_CYCLE:
+        return []
+    period = int(by_lag[_SHORTEST_CYCLE:].argmax()) + _SHORTEST_CYCLE
+    # A drift is likest at the shortest lag, and a cycle much less so halfway round.
+    if by_lag[period // 2] > by_lag[period] / 2:
+        return []
+    return [Arrangement("groups", None, np.arange(rows) % period, searches=len(by_lag))]
+
+
 def _counts_rows(column: pd.Series) -> bool:
     """A row number, which keeps the first order of a table that was shuffled or sampled."""
     if not is_number(column):
@@ -102,7 +118,7 @@ class Likeness:
         return bool(ndtr(-z) * len(self._cuts) * searches <= _LEVEL)
 
     def misleads(self, searches: int) -> bool:
-        if not self.is_clear(searches):
+        if not self.is_clear(searches + self.arrangement.searches):
             return False
         # Ties in a number mark a unit only if another feature is tied there too.
         if self.arrangement.is_number_feature and self._of_features[1][1] < 0.9:

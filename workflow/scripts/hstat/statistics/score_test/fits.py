@@ -77,7 +77,7 @@ class Fit:
 
     def enlarge_errors(self, units: Units) -> None:
         """A fit is drawn towards its own rows, so its residuals understate the errors."""
-        self.errors = units.errors(self.residual, (self.main, self.paired))
+        self.errors = units.errors(self.residual, (self.main, self.paired), self.is_class)
 
 
 def fit_null(design: Design, pairs: Mapping[Pair, Floats]) -> list[Fit]:

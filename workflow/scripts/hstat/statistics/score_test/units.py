@@ -28,7 +28,7 @@ class Units:
         ordered = values if self._in_order else values.take(self._order, axis=-1)
         return np.add.reduceat(ordered, self._starts, axis=-1)
 
-    def errors(self, residual: Floats, spans: Sequence[Floats]) -> Floats:
+    def errors(self, residual: Floats, spans: Sequence[Floats], in_full: bool) -> Floats:
         """Each unit's residuals from a fit without it, times the root of 1 - the row's leverage.
 
         For single rows that is the HC2 correction, and for large units it is near the jackknife.
@@ -42,7 +42,7 @@ class Units:
             held_out[rows] = _held_out(terms * np.sqrt(_MOST_LEVERAGE), residual[rows, None])[
                 ..., 0
             ]
-        return held_out * np.sqrt(spare)
+        return held_out if in_full else held_out * np.sqrt(spare)
 
 
 def _held_out(terms: Floats, residual: Floats) -> Floats:
