@@ -1,21 +1,28 @@
 """Which rows are independent of each other: as the user declares, or as the residuals show."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
 import pandas as pd
+from scipy.special import chdtrc
 
 from hstat.arrays import Floats, Ints
 from hstat.preparing.duplicates import first_copies
-from hstat.statistics.likeness import Arrangement, Likeness, arrangements, by_value, cycles, in_order
+from hstat.statistics.arrangements import Arrangement, by_value, cycles, groupings, in_order, orders
+from hstat.statistics.likeness import Likeness, Sample
 from hstat.statistics.score_test.design import Design, Observations
-from hstat.statistics.score_test.fits import Fit, fit_null
+from hstat.statistics.score_test.fits import fit_null
 from hstat.statistics.score_test.stepwise import Search
 from hstat.statistics.score_test.units import Units
 
 FEWEST_UNITS = 8
 _FEWEST_BLOCKS, _MOST_BLOCKS = 20, 200
+_LEVEL, _LEVEL_AFTER_PAIRS = 0.01, 0.1
+# Dependence is allowed for from this design effect, or from this correlation of the residuals.
+_DESIGN_EFFECT, _CORRELATION = 1.1, 0.1
+# A table is often sorted by its groups or dates, and the column is then the better account.
+_PREFERENCE = {"groups": 1.5, "time": 1.6, "file_order": 1.0}
 # Equal rows are copies unless independent columns would give this share of the rows an equal too.
 _EQUAL_BY_CHANCE = 0.02
 
@@ -52,47 +59,51 @@ def find_dependence(
     search: bool,
     threads: int,
 ) -> Dependence:
-    """Without a design, for which a reason is given instead, there are no residuals to search."""
-    rows = len(data.X)
-    first_copy = _first_true_copies(data) if search else np.arange(rows)
-    by_group = None if groups is None else by_value(groups)
-    by_time = None if time is None else in_order(time)
-    chosen, adjusted = _declared(by_group, by_time)
-    record = DependenceRecord(declared=chosen is not None, searched=search and groups is None)
-    found = None
-    if isinstance(design, Design) and (record.searched or (chosen is by_time is not None)):
-        residuals = _Residuals(design, first_copy, threads)
-        candidates = arrangements(data.X, left_out, time is None) if record.searched else []
-        few = [one for one in candidates if one.kind == "groups" and one.count < FEWEST_UNITS]
-        adjusted += [likeness.arrangement for likeness in residuals.alike_in(few)]
-        if adjusted:
-            residuals = _Residuals(design.adjusted_for(_frame(adjusted)), first_copy, threads)
-        if record.searched and time is None:
-            candidates += residuals.cycles(rows)
-        alike = residuals.alike_in([one for one in candidates if one.count >= FEWEST_UNITS])
-        found = None if chosen is None else residuals.likeness(chosen)
-        if alike and (found is None or alike[0].design_effect > found.design_effect):
-            adjusted += [] if chosen is None else [chosen]
-            found, chosen = alike[0], alike[0].arrangement
-            record = replace(record, declared=False)
+    """Without a design, for which a reason is given instead, there are no residuals to search.
 
-    unit = np.arange(rows)
-    if chosen is not None:
-        reach = found.reach if found else 1
-        unit = chosen.codes if chosen.kind == "groups" else _blocks(chosen, reach)
-        record = replace(
-            record,
-            kind=chosen.kind,
-            column=chosen.name,
-            correlation=found and found.correlation,
-            block_rows=None if chosen.kind == "groups" else int(np.median(np.bincount(unit)) or 1),
-        )
-    # A copy joins its original, but never at the price of breaking up a group.
-    unit = np.unique(unit if record.kind == "groups" else unit[first_copy], return_inverse=True)[1]
-    record = replace(
-        record,
+    A declared time alone does not end the search for groups: a panel has both.
+    """
+    rows = np.arange(len(data.X))
+    first_copy = _first_true_copies(data) if search else rows
+    declared, adjusted = _declared(
+        None if groups is None else by_value(groups), None if time is None else in_order(time)
+    )
+    searched = search and groups is None and isinstance(design, Design)
+    chosen, likeness = declared, None
+    if isinstance(design, Design) and (searched or (declared and declared.kind == "time")):
+        kept = np.sort(np.unique(first_copy[design.rows], return_index=True)[1])
+        residuals = _Residuals(design, kept)
+        candidates = groupings(data.X, left_out) if searched else []
+        adjusted += [one for one in candidates if residuals.needs_main_effect(one)]
+        if adjusted:
+            residuals = _Residuals(design.adjusted_for(_frame(adjusted)), kept)
+        if searched and time is None:
+            candidates += orders(data.X, left_out)
+            candidates += cycles(residuals.values, residuals.sample.rows, len(rows))
+        likeness = declared and residuals.likeness(declared)
+        found = residuals.most_misleading(candidates, threads)
+        if found and (
+            not likeness or found.design_effect > max(likeness.design_effect, _DESIGN_EFFECT)
+        ):
+            adjusted += [declared] if declared else []
+            chosen, likeness = found.arrangement, found
+
+    if chosen and chosen.kind == "groups":
+        unit = chosen.codes  # a copy joins its original, but does not leave its group for that
+    else:
+        unit = _blocks(chosen, likeness.reach if likeness else 1) if chosen else rows
+        unit = np.unique(unit[first_copy], return_inverse=True)[1]
+    record = DependenceRecord(
+        kind=chosen.kind if chosen else "none",
+        column=chosen.name if chosen else None,
+        declared=chosen is not None and chosen is declared,
+        searched=searched,
         units=int(unit.max()) + 1,
-        copies=int(np.sum((first_copy != np.arange(rows)) & (unit == unit[first_copy]))),
+        block_rows=int(np.median(np.bincount(unit)))
+        if chosen and chosen.kind != "groups"
+        else None,
+        correlation=likeness.correlation if likeness else None,
+        copies=int(np.sum((first_copy != rows) & (unit == unit[first_copy]))),
         adjusted_for=[str(one.name) for one in adjusted],
     )
     return Dependence(record, unit, _frame(adjusted))
@@ -110,37 +121,74 @@ def _declared(
 
 
 class _Residuals:
-    """Of the additive model, at the rows that are no copies."""
+    """Of the additive model."""
 
-    def __init__(self, design: Design, first_copy: Ints, threads: int) -> None:
-        self._design, self._threads = design, threads
-        self._kept = np.sort(np.unique(first_copy[design.rows], return_index=True)[1])
+    def __init__(self, design: Design, kept: Ints) -> None:
+        self.sample = Sample(design, kept)
         self._fits = fit_null(design, {})
-        self._additive = self._of(self._fits)
-        self._paired: Floats | None = None
+        self.values = self.sample.residuals(self._fits)
 
-    def likeness(self, arrangement: Arrangement, residuals: Floats | None = None) -> Likeness:
-        residuals = self._additive if residuals is None else residuals
-        return Likeness(arrangement, self._design, self._kept, residuals)
+    def likeness(self, arrangement: Arrangement) -> Likeness:
+        return Likeness(arrangement, self.sample, self.values)
 
-    def alike_in(self, candidates: list[Arrangement]) -> list[Likeness]:
-        """Those that would mislead the test, the worst first."""
-        alike = [one for one in map(self.likeness, candidates) if one.misleads(len(candidates))]
-        if alike and alike[0].arrangement.count < FEWEST_UNITS: return alike
-        if alike and self._paired is None:
-            # Where a table is sorted by its features, an interaction makes neighbours alike.
-            rows = Units(np.arange(len(self._design.rows)))
-            search = Search(self._design, rows, self._fits, self._threads)
-            search.grow()
-            self._paired = self._of(search.fits)
-        alike = [one for one in alike if self.likeness(one.arrangement, self._paired).is_clear(1)]
-        return sorted(alike, key=lambda one: -one.priority)
+    def needs_main_effect(self, grouping: Arrangement) -> bool:
+        """For a few groups, such as sites, that differ in their features and in the target."""
+        if grouping.is_feature or grouping.count >= FEWEST_UNITS:
+            return False
+        likeness = self.likeness(grouping)
+        if likeness.of_two_features.prod() < 0.01:
+            return False
+        # Features that tell a few groups apart take up most of their effects, and hide them.
+        design = self.sample.design
+        added = design.adjusted_for(_frame([grouping])).additive[len(design.additive) :]
+        raw = np.array([fit.residual * fit.root for fit in self._fits])
+        chi2 = ((raw @ added.T) ** 2).sum(axis=1) / np.maximum((raw**2).mean(axis=1), 1e-300)
+        return bool(len(added) and chdtrc(len(added), chi2.max()) <= _LEVEL)
 
-    def cycles(self, rows: int) -> list[Arrangement]:
-        return cycles(self._additive, self._design.rows[self._kept], rows)
+    def most_misleading(self, candidates: list[Arrangement], threads: int) -> Likeness | None:
+        candidates = [one for one in candidates if one.count >= FEWEST_UNITS]
+        columns = sum(one.kind == "groups" for one in candidates)
+        alike = [
+            likeness
+            for likeness in map(self.likeness, candidates)
+            if likeness.p_value * (columns if likeness.arrangement.kind == "groups" else 1)
+            <= _LEVEL
+            and _matters(likeness)
+        ]
+        if not alike:
+            return None
+        # Where a table is sorted by its features, an interaction makes neighbours alike too.
+        paired = self._after_pairs(threads)
+        alike = [
+            one
+            for one in alike
+            if Likeness(one.arrangement, self.sample, paired).p_value <= _LEVEL_AFTER_PAIRS
+        ]
+        return max(
+            alike,
+            key=lambda one: (
+                (one.design_effect + one.correlation) * _PREFERENCE[one.arrangement.kind]
+            ),
+            default=None,
+        )
 
-    def _of(self, fits: list[Fit]) -> Floats:
-        return np.array([(fit.residual * fit.root)[self._kept] for fit in fits])
+    def _after_pairs(self, threads: int) -> Floats:
+        design = self.sample.design
+        search = Search(design, Units(np.arange(len(design.rows))), self._fits, threads)
+        search.grow()
+        return self.sample.residuals(search.fits)
+
+
+def _matters(likeness: Likeness) -> bool:
+    arrangement = likeness.arrangement
+    if arrangement.is_feature and arrangement.is_number:
+        # Its ties mark a unit only if another feature is tied there too.
+        return likeness.of_two_features[1] >= 0.9 and likeness.design_effect >= _DESIGN_EFFECT
+    return likeness.design_effect >= _DESIGN_EFFECT or (
+        likeness.correlation >= _CORRELATION
+        and arrangement.count >= _FEWEST_BLOCKS  # so many units cost the test little power
+        and not likeness.follows_target
+    )
 
 
 def _blocks(order: Arrangement, reach: int) -> Ints:

@@ -86,18 +86,6 @@ def feature_table(
     return ranked(columns | further, "H2", numbered=False)
 
 
-def most_interacting(variances: Variances, count: int) -> list[int]:
-    """The positions of the features with the largest overall H, in the table's order."""
-    return sorted(np.argsort(-variances.summed("var_overall"), kind="stable")[:count].tolist())
-
-
-def choose_features(engine: Engine, count: int, outputs: list[str]) -> list[int]:
-    """As `most_interacting`, without the work where all features are wanted."""
-    if count >= engine.rows.shape[1]:
-        return list(range(engine.rows.shape[1]))
-    return most_interacting(feature_variances(engine, outputs), count)
-
-
 def _total_variance(engine: Engine, moments: Moments) -> Floats:
     # Each main effect carries the mean of f; adding up many of those would cost digits.
     left = engine.prediction.copy()

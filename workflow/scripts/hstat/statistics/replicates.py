@@ -7,16 +7,12 @@ import pandas as pd
 
 from hstat.arrays import Ints
 from hstat.engine.explainer import Explainer
+from hstat.statistics.choosing import choose_pairs
 from hstat.statistics.interpolation import GridEstimator
-from hstat.statistics.overall import (
-    feature_variances,
-    most_interacting,
-)
+from hstat.statistics.overall import feature_variances
 from hstat.statistics.pairwise import (
     PairSource,
-    pair_feature_count,
     pair_variances,
-    pairs_among,
 )
 from hstat.statistics.variances import Variances, ratio
 
@@ -53,8 +49,7 @@ def measure(
     X, names = explainer.features, explainer.output.names
     engine = explainer.exact_engine(sample, for_pairs=grids is None)
     features = feature_variances(engine, names)
-    count = pair_feature_count(max_pair_features, X.shape[1], explainer.method)
-    pairs = pairs_among(most_interacting(features, count))
+    pairs = choose_pairs(max_pair_features, explainer.method, range(X.shape[1]), lambda: features)
     source: PairSource = engine
     if grids is not None:
         found = explainer.engine(sample).on_grids([*((s,) for s in grids), *pairs], grids)

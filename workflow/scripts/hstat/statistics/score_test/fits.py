@@ -76,7 +76,10 @@ class Fit:
         return orthonormal(np.linalg.solve(self._coordinates, places).T) @ self.paired
 
     def enlarge_errors(self, units: Units) -> None:
-        """A fit is drawn towards its own rows, so its residuals understate the errors."""
+        """A fit is drawn towards its own rows, so its residuals understate the errors.
+
+        A fit of classes is also surer of itself than it should be, and needs more correction.
+        """
         self.errors = units.errors(self.residual, (self.main, self.paired), self.is_class)
 
 

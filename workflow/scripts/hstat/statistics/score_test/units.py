@@ -32,6 +32,7 @@ class Units:
         """Each unit's residuals from a fit without it, times the root of 1 - the row's leverage.
 
         For single rows that is the HC2 correction, and for large units it is near the jackknife.
+        `in_full` leaves that factor out (HC3).
         """
         leverage = sum(np.einsum("ij,ij->j", span, span) for span in spans)
         spare = 1 - np.minimum(leverage, _MOST_LEVERAGE)
