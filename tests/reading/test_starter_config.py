@@ -6,6 +6,7 @@ import pytest
 import yaml
 from saved_tables import as_text, assert_same, clean_table, rows_of
 
+from hstat.config import read_config, resolve
 from hstat.errors import HstatError
 from hstat.layout import DatasetFiles
 from hstat.stages import preprocess
@@ -72,3 +73,31 @@ def test_reading_options_go_into_the_config(tmp_path):
     assert not (tmp_path / "config.yaml").exists()
     _, _, prepared = started(tmp_path, rows, column_names=list(table), missing_values=[1e-05])
     assert_same(prepared, table[1:])
+
+
+def test_guesses_are_written_as_keys_and_their_reasons_reach_the_record(tmp_path):
+    table = clean_table().assign(y=lambda table: table["dose"] + table["count"])
+    table = table.assign(patient_id=np.arange(30) * 7)
+    means = (
+        table.mean(numeric_only=True).round(3).astype(object).reindex(list(table), fill_value="")
+    )
+    message, settings, prepared = started(tmp_path, [*rows_of(table), list(means)])
+    assert (settings["skip_rows"], settings["exclude_cols"]) == ([32], ["patient_id"])
+    assert_same(prepared, table[["price", "site", "y"]])
+    assert [part for part in ("row 32", "'patient_id'", "'dose'") if part not in message] == []
+    record = pd.read_parquet(DatasetFiles(tmp_path / "results").preparation)
+    assert record.query("step == 'left out'").set_index("column")["decision"].to_dict() == {
+        "dose": "gives the target away",
+        "count": "gives the target away",
+        "patient_id": "identifier",
+    }
+
+
+@pytest.mark.parametrize("name", ["dose", "y"])
+def test_a_config_is_written_even_if_a_column_mixes_units(tmp_path, name):
+    mixed = {name: lambda value: f"{value} kg" if round(value * 100) % 2 else f"{value} g"}
+    table, config = tmp_path / "table.csv", tmp_path / "config.yaml"
+    table.write_text(as_text(rows_of(clean_table()[["dose", "price", "y"]], **mixed)))
+    assert "does not run yet" in write_config(table, "y", config)
+    assert f'"{name}"  # CHECK: it mixes the units' in config.read_text(encoding="utf-8")
+    assert resolve(read_config(config)).runs[0].table["target_column"] == "y"

@@ -1,8 +1,11 @@
 """A file that cannot be read safely stops with its cause and the way out."""
 
 import gzip
+import io
+import re
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 from saved_tables import as_text, as_workbook, assert_same, clean_table, preprocessed, rows_of
@@ -191,3 +194,51 @@ def test_an_unclosed_quote_does_not_swallow_rows(tmp_path, length):
 def test_a_table_past_a_limit_is_refused(tmp_path, monkeypatch, limit, size, save, length):
     monkeypatch.setattr(limits, limit, size)
     assert "limit" in refusal(tmp_path, save(clean_table(length)))
+
+
+@pytest.mark.parametrize("levels", [["男", "女"], ["是", "否"], ["高", "中", "低"]])
+@pytest.mark.parametrize("encoding", ["gbk", "big5"])
+def test_a_few_chinese_levels_under_english_headers_are_asked_about(tmp_path, encoding, levels):
+    column = (levels * 15)[:30]
+    content = clean_table().assign(site=column).to_csv(index=False).encode(encoding)
+    assert re.search(f"'{' '.join(levels)}' in {encoding}.*`encoding`", refusal(tmp_path, content))
+    assert preprocessed(tmp_path, content, encoding=encoding).table["site"].tolist() == column
+
+
+@pytest.mark.parametrize("column", [0, 4])
+def test_formulas_without_saved_values_say_to_save_the_workbook(tmp_path, column):
+    rows = [ROWS[0], *([*row[:column], "=C2*2", *row[column + 1 :]] for row in ROWS[1:])]
+    message = refusal(tmp_path, as_workbook(data=rows))
+    assert re.search(f"'{ROWS[0][column]}' has formulas.*Open the workbook.*save it", message)
+
+
+@short_and_long
+def test_a_very_long_cell_is_read(tmp_path, length):
+    table = clean_table(length).assign(notes=["x" * 200_000, *[""] * (length - 1)])
+    result = preprocessed(tmp_path, table)
+    assert_same(result.table, clean_table(length))
+    assert len(result.raw["notes"][0]) == 200_000
+
+
+@pytest.mark.parametrize("cell", ["XFD5000", "XFD3", "XFD1048576"])
+def test_a_stray_cell_far_from_the_table_changes_nothing(tmp_path, cell):
+    table = clean_table().assign(site=pd.Categorical(["east"] * 10 + ["north"] * 20))
+    rows = [list(table), *table.to_numpy().tolist()]
+    workbook = openpyxl.load_workbook(io.BytesIO(as_workbook(data=rows, merged=["D2:D11"])))
+    workbook.active[cell] = 1
+    workbook.save(content := io.BytesIO())
+    assert_same(preprocessed(tmp_path, content.getvalue()).table, table)
+
+
+@pytest.mark.parametrize(
+    ("start", "repeated", "times", "words"),
+    [
+        (b"a,b,y\n", b"1" * 10**6, 4_000, "A line is longer"),
+        (b"a,b,y\n", b"1" * 10**6 + b"\n", 4_000, "unpacks to over"),
+        (",".join(f"x{n}" for n in range(99)).encode() + b",y\n", b"\n" * 10**6, 1, "empty cells"),
+    ],
+    ids=["one line", "many lines", "empty lines"],
+)
+def test_a_small_archive_of_a_huge_file_is_refused(tmp_path, start, repeated, times, words):
+    content = gzip.compress(start) + gzip.compress(repeated) * times
+    assert words in refusal(tmp_path, content)

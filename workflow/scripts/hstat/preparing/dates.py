@@ -11,6 +11,7 @@ from hstat.reading.cells import as_written
 from hstat.reading.columns import Column
 
 _WEEKDAYS = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"]
+_NO_DAY = "1970-01-01"
 _ZONE = r"(?i)(:\d\d(?:\.\d+)?) ?(?:z|utc|gmt|[+-]\d\d:?(?:\d\d)?)$"
 # 24-01-31 is absent, since its year could stand at either end.
 _YEAR_LAST = re.compile(r"^(\d\d?)(?:[/.]|-(?=\d\d?-\d{4}))(\d\d?)[-/.](\d{4}|\d\d)(?!\d)")
@@ -54,8 +55,10 @@ def dates_of_numbers(values: pd.Series) -> pd.Series | None:
 
 
 def date_part(name: str, dates: pd.Series, part: str) -> Column:
+    if part != "hour" and (dates.dropna().dt.normalize() == _NO_DAY).all():
+        raise HstatError(f"holds only times of day, so it has no {part}.")
     if part == "weekday":
-        days = pd.Categorical.from_codes(dates.dt.weekday.fillna(-1).astype(int), _WEEKDAYS)
+        days = pd.Categorical.from_codes(dates.dt.day_of_week.fillna(-1).astype(int), _WEEKDAYS)
         return Column(name, "text", pa.chunked_array([pa.array(days)]), pd.Series(days))
     values = getattr(dates.dt, part).astype(np.float64)
     return Column(name, "number", pa.chunked_array([pa.array(values)]), values)
@@ -65,7 +68,7 @@ def _year_first(text: pd.Series) -> pd.Series:
     """Rewrite 2024年1月31日 and 31/1/24 to start 2024-1-31. A clock time alone gets a fixed day."""
     if text.str.fullmatch(r"\d\d\.[0-5]\d\.[0-5]\d").all() and text.str.contains(r"\.00\.").any():
         text = text.str.replace(".", ":", regex=False)
-    text = text.str.replace(r"^(?=\d\d?:)", "1970-01-01 ", regex=True)
+    text = text.str.replace(r"^(?=\d\d?:)", f"{_NO_DAY} ", regex=True)
     text = text.str.replace(r"^(\d{4})年(\d\d?)月$", r"\1-\2", regex=True)
     text = text.str.replace(r"^(\d{4})年(\d\d?)月(\d\d?)日", r"\1-\2-\3", regex=True)
     parts = text.str.extract(_YEAR_LAST).dropna().astype(int)

@@ -69,9 +69,7 @@ def _fits(X: np.ndarray, y: np.ndarray, rounding: np.ndarray) -> bool:
     known = np.isfinite(X).all(axis=1)
     if known.sum() < max(_FEWEST_ROWS, len(y) / 2):
         return False
-    X, y = X[known] - X[known].mean(axis=0), y[known] - y[known].mean()
-    X = np.nan_to_num(X / np.abs(X).max(axis=0))
-    left = y - X @ np.linalg.lstsq(X, y, rcond=None)[0]
-    return bool(
-        left @ left < _UNEXPLAINED * (y @ y) and np.mean((left / rounding[known]) ** 2) < 0.5
-    )
+    X, y, rounding = X[known] - X[known].mean(axis=0), y[known], rounding[known]
+    X = np.c_[np.nan_to_num(X / np.abs(X).max(axis=0)), np.ones(len(y))]
+    left = y - X @ np.linalg.lstsq(X / rounding[:, None], y / rounding, rcond=None)[0]
+    return bool(np.mean(left**2) < _UNEXPLAINED * y.var() and np.mean((left / rounding) ** 2) < 0.5)

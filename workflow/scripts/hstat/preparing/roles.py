@@ -125,16 +125,17 @@ def _date_parts(find: _Finder, choices: Choices) -> dict[str, Column]:
     derived = {}
     for source, parts in choices.date_parts.items():
         column = find.one(source, "date_parts")
+        names = {f"{column.name}_{part}": part for part in parts}
+        if taken := [name for name in names if name in find.table.columns]:
+            raise HstatError(
+                f"`date_parts` would add {listed(taken)}, which the table has already."
+            )
         try:
             dates = as_dates(column)
+            derived |= {name: date_part(name, dates, part) for name, part in names.items()}
         except HstatError as fault:
             raise HstatError(f"Column {column.name!r} in `date_parts` {fault}") from None
-        for part in parts:
-            name = f"{column.name}_{part}"
-            if name in find.table.columns:
-                raise HstatError(f"`date_parts` would add {name!r}, which the table has already.")
-            derived[name] = date_part(name, dates, part)
-            find.notes.append(Note("derived from a date", name, detail=column.name))
+        find.notes += [Note("derived from a date", name, detail=column.name) for name in names]
     return derived
 
 

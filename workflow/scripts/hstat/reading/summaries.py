@@ -61,7 +61,9 @@ class _Cell(NamedTuple):
 
     def is_near(self, statistic: _Statistic) -> bool:
         if statistic is np.sum:
-            return self.towers() and 0.7 < self.value / self.parts.sum() < 1.5
+            return (
+                len(self.parts) > 1 and self.towers() and 0.7 < self.value / self.parts.sum() < 1.5
+            )
         return bool(abs(statistic(self.parts) - self.value) <= 0.2 * self.parts.std())
 
     def towers(self) -> bool:
@@ -123,7 +125,8 @@ def find_summaries(columns: list[Column], target: Column | None) -> dict[int, Su
     # A level such as Average is found to be data first, and so counts in the table's total.
     for column, label, rows in sorted(labels, key=lambda each: (-len(each[2]), each[2][0] == 0)):
         recurs = len(rows) > 1
-        first = [verdict(label, row, recurs=recurs) for row in rows[:_JUDGED]]
+        is_rare = 3 * len(rows) <= table.size
+        first = [verdict(label, row, recurs=recurs) for row in rows[:_JUDGED] if is_rare]
         if 2 * first.count("data") < len(first) or (column.fault and _is_exact(label)):
             for row in rows.tolist():
                 is_proven = verdict(label, row, recurs=recurs) == "proven"
