@@ -190,5 +190,8 @@ def test_audit_prints_the_pairs_statistics_and_writes_its_rows(finished, monkeyp
     printed = dict(line.split(maxsplit=1) for line in capsys.readouterr().out.splitlines())
     assert float(printed["H2"]) == pytest.approx(finished.read()["H2"][0])
     assert len(pd.read_parquet("audit_a_b.parquet")) == 80
+    (finished.folder / "audit_a_b.parquet").write_text("mine")
+    cli.main(["audit", "results/d/m", "a", "b"])
+    assert [path.read_text() for path in finished.folder.glob("audit_a_b.*.parquet")] == ["mine"]
     with pytest.raises(SystemExit, match="no feature 'z'"):
         cli.main(["audit", "results/d/m", "a", "z"])

@@ -81,6 +81,7 @@ def _init(arguments: argparse.Namespace) -> None:
 
 
 def _audit(arguments: argparse.Namespace) -> None:
+    from hstat import storage
     from hstat.layout import RunFiles
     from hstat.pipeline.records import Records
     from hstat.stages import audit
@@ -97,7 +98,11 @@ def _audit(arguments: argparse.Namespace) -> None:
             f"The model or the data in {arguments.run} are newer than its tables. "
             "Finish the run with `hstat run` first."
         )
-    statistics = audit.run(RunFiles(arguments.run), os.cpu_count() or 1, **pair, path=path)
+    with storage.postponed() as partials:
+        statistics = audit.run(RunFiles(arguments.run), os.cpu_count() or 1, **pair, path=path)
+        if path.exists() and (old := storage.sha256_of(path)) != storage.sha256_of(partials[path]):
+            print(f"{path} is kept as {path.replace(path.with_stem(f'{path.stem}.{old[:8]}'))}.")
+    partials[path].replace(path)
     for name, value in statistics.items():
         print(f"{name:<13}{value:.10g}")
     print(f"The PD values at each row are in {path}.")

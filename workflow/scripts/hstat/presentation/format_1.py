@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from hstat import limits
+from hstat.config.released import table_keys
 
 _RENAMED_IN_PAIRS = {"p_value": "p_refit", "p_adjusted": "p_refit_adjusted"}
 
@@ -19,7 +20,7 @@ def settings_of_today(config: dict[str, Any], folder: Path) -> dict[str, Any]:
         analysis["pair_batches"] = min(analysis["pair_batches"], limits.MAX_PAIR_BATCHES)
     if model["model_type"] != "file":
         model = model | {"library_defaults": True}
-    dataset = dataset | {"dependence": "none"}
+    dataset = table_keys(dataset, folder) | {"dependence": "none"}
     return config | {
         "datasets": {name: dataset},
         "models": {model_name: model},
