@@ -62,7 +62,8 @@ def parse(
         return "skip"
 
     names = list(map(str, range(len(types))))
-    block = max(2 * limits.MAX_LINE_BYTES, min(_BLOCK_PER_COLUMN * len(names), _LARGEST_BLOCK))
+    least = 1 << 20 if uneven is None else 2 * limits.MAX_LINE_BYTES  # a row must fit in a block
+    block = max(least, min(_BLOCK_PER_COLUMN * len(names), _LARGEST_BLOCK))
     return csv.read_csv(
         source,
         csv.ReadOptions(

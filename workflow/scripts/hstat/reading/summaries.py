@@ -55,15 +55,17 @@ class _Cell(NamedTuple):
     is_target: bool
 
     def equals(self, statistic: _Statistic) -> bool:
+        if len(self.parts) < 2 and statistic is not np.sum:
+            return False
         slack = 1e-3 if statistic is np.sum else 1e-9  # the parts of a sum were rounded too
         error = abs(statistic(self.parts) - self.value)
         return bool(error <= 0.6 * rounding_unit([self.value]) + slack * abs(self.value))
 
     def is_near(self, statistic: _Statistic) -> bool:
+        if len(self.parts) < 2:
+            return False
         if statistic is np.sum:
-            return (
-                len(self.parts) > 1 and self.towers() and 0.7 < self.value / self.parts.sum() < 1.5
-            )
+            return self.towers() and 0.7 < self.value / self.parts.sum() < 1.5
         return bool(abs(statistic(self.parts) - self.value) <= 0.2 * self.parts.std())
 
     def towers(self) -> bool:

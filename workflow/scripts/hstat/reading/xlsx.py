@@ -27,7 +27,7 @@ _SMALL_AREA = 2_000_000
 
 
 class Package:
-    """A workbook's zip archive. For other formats than xlsx, it has nothing to tell."""
+    """A workbook's zip archive. Of formats other than xlsx, only the size is checked."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -36,6 +36,13 @@ class Package:
             return
         with zipfile.ZipFile(path) as archive:
             refuse_unpacked(path, sum(part.file_size for part in archive.infolist()))
+        for table in self._read("content.xml").split(b"<table:table "):  # an ods file's sheets
+            rows = table.rpartition(b"value-type=")[0].split(b"<table:table-row")
+            cells = (row.rpartition(b"value-type=")[0] for row in rows)
+            width = max(
+                row.count(b"<table:table-cell") + _repeats(b"columns", row) for row in cells
+            )
+            refuse_sparse(sum(1 + _repeats(b"rows", row) for row in rows), width, len(table))
         with suppress(ElementTree.ParseError):
             links = ElementTree.fromstring(self._read("xl/_rels/workbook.xml.rels"))
             targets = {link.get("Id"): link.get("Target", "") for link in links}
@@ -109,6 +116,10 @@ def fill_down(rows: list[list[Any]], column: int, top: int, bottom: int) -> None
     for row in rows[top + 1 : bottom + 1]:
         if column < min(len(row), len(rows[top])):
             row[column] = rows[top][column]
+
+
+def _repeats(kind: bytes, xml: bytes) -> int:
+    return sum(int(times) - 1 for times in re.findall(kind + rb'-repeated="(\d+)', xml))
 
 
 def _position(letters: bytes) -> int:
