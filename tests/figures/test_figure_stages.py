@@ -102,6 +102,7 @@ def test_without_a_confirmed_pair_no_figure_presents_one_as_a_finding(tmp_path):
     frame = plain_table().assign(y=np.random.default_rng(1).normal(size=200))
     listed, words, _ = draw(plots, finished_run(tmp_path, frame, "y"), top_k_pairs=1)
     assert not [word for texts in words.values() for word in texts if word.startswith("Confirmed")]
+    assert "No pair is confirmed" in words["interaction_heatmap"]
     assert "does not confirm" in listed.loc["interaction_plot", "caption"]
     assert any(word.startswith("Not confirmed") for word in words["interaction_plot"])
     for name in ("top_pairs", "interaction_heatmap", "feature_comparison"):
@@ -221,6 +222,14 @@ def test_roc_and_confusion_matrix_show_the_test_parts_scores(tmp_path):
     counts = Counter(zip(test["y"], test["prediction"], strict=True))
     expected = [str(counts[seen, said]) for seen in ("no", "up") for said in ("no", "up")]
     assert [word for word in words["confusion_matrix"] if word.isdigit()][:4] == expected
+
+
+def test_a_unit_in_the_cells_reaches_the_axis(tmp_path):
+    frame = plain_table().assign(a=lambda X: [f"{50 + 9 * a:.1f} kg" for a in X["a"]])
+    listed, words, _ = draw(plots, finished_run(tmp_path, frame, "y"), top_k_pairs=1)
+    assert "a (kg)" in words["interaction_plot"]
+    assert "a (kg)" in words["partial_dependence"]
+    assert "As a (kg) goes from" in listed.loc["interaction_plot", "caption"]
 
 
 def test_awkward_names_and_many_classes_and_levels_stay_legible_text(tmp_path):

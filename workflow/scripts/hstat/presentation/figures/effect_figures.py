@@ -187,6 +187,7 @@ def pair_effects(
     notes = [
         verdicts.sentence(pair, tell.language),
         tell.background_note(),
+        tell.note("rings", bands["quoted"].any()),
         tell.note("ale", rows=ale_rows),
         tell.note("no_data", legend),
     ]

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from hstat.presentation.figures import bars, text, verdicts
+from hstat.presentation.figures import bars, panel, text, verdicts
 from hstat.presentation.figures.canvas import Canvas
 from hstat.presentation.figures.captions import Drawing, Narrator
 from hstat.presentation.figures.heatmap import draw_heatmap, features_by_rank
@@ -28,6 +28,7 @@ def heatmap(pairs: pd.DataFrame, tell: Narrator) -> Drawing:
     canvas = Canvas(tell.layout)
     ax = canvas.add_panel(0, 0, side, side)
     legend = draw_heatmap(ax, tell.named(pairs), tell.statistic, tell.language)
+    panel.set_title(ax, tell("none_confirmed") if any(verdicts.of(pairs)) and not legend else "")
     notes = [*_pair_notes(pairs, tell), tell.note("framed", legend)]
     return tell.finish("interaction_heatmap", canvas, legend, notes, features=features)
 
