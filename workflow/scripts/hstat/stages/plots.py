@@ -40,7 +40,8 @@ def run(
         *_scores(results),
     ]
     gallery = Gallery(files.figure_list, tell, figure_formats)
-    gallery.draw(exhibits, len(exhibits), threads)
+    # These cost half as much as the further figures, so another process pays later.
+    gallery.draw(exhibits, len(exhibits) // 2, threads)
     if not ranking_figures.has_heatmap(tell):
         counts = {"most": ranking_figures.MOST_HEATMAP_FEATURES, "features": tell.facts["features"]}
         gallery.skip("interaction_heatmap", tell("caption.heatmap_skipped", **counts))
