@@ -171,6 +171,16 @@ def test_a_step_that_mixes_columns_goes_by_prediction_and_says_so_once(step):
     assert told.filename.endswith("brute_force.py")
 
 
+def test_a_step_that_marks_one_rare_combination_goes_by_prediction():
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(3000, 2)))
+
+    def is_second_row(rows):
+        return (rows == table.iloc[1]).all(axis=1).to_frame()
+
+    model = make_pipeline(FunctionTransformer(is_second_row), tree()).fit(table, table.index == 1)
+    assert set(hstat.pairwise(model, table, pd_sample_size=9)["method"]) == {"prediction"}
+
+
 def scaled(last):
     return make_pipeline(preprocessing.StandardScaler(), last)
 

@@ -30,11 +30,11 @@ def trace(model: Model, ensemble: Ensemble, X: pd.DataFrame) -> TreeView | None:
     try:
         with warnings.catch_warnings(action="ignore"):
             found = _Probe(model, distinct, used).sources_and_values()
+            if found is None or not _stay_constant(model, X, used, found[1]):
+                return None
     except MemoryError:
         raise
     except Exception:  # a step that mixes columns may refuse combinations that no row has
-        return None
-    if found is None:
         return None
     sources, lines = found
     values = dict(zip(used.tolist(), lines, strict=True))
@@ -53,6 +53,23 @@ def trace(model: Model, ensemble: Ensemble, X: pd.DataFrame) -> TreeView | None:
         else:
             axes.append(_as_lookup(nodes, splits, by_set, known, own))
     return TreeView(replace(ensemble, nodes=nodes, compares_float32=False), axes, feature_of)
+
+
+def _stay_constant(model: Model, X: pd.DataFrame, used: Ints, lines: list[Floats]) -> bool:
+    """A column that no single feature moves may still mark a rare combination in the table."""
+    constant = np.array([not _differ(line, line[0]).any() for line in lines], bool)
+    if not constant.any():
+        return True
+    expected, step = np.array([line[:1] for line in lines]), _rows_per_call(model)
+    pieces = (X.iloc[start : start + step] for start in range(0, len(X), step))
+    return not any(
+        _differ(model.tree_columns(rows, used), expected)[constant].any() for rows in pieces
+    )
+
+
+def _rows_per_call(model: Model) -> int:
+    width = max(model.predictor.tree_column_count, len(model.encoding.columns))
+    return max(_CELLS_PER_CALL // width, 1)
 
 
 def _is_number(column: pd.Series) -> bool:
@@ -107,8 +124,7 @@ class _Probe:
     def _sweep(self) -> tuple[list[list[Floats]], Ints]:
         """All features go through their values at once: each column, and where it first changes."""
         rows = int(self._last.max()) + 1
-        width = max(self._model.predictor.tree_column_count, len(self._distinct))
-        step = max(_CELLS_PER_CALL // width, 1)
+        step = _rows_per_call(self._model)
         pieces: list[list[Floats]] = [[] for _ in self._used]
         changes_at = np.zeros(len(self._used), np.int64)
         for start in range(0, rows, step):
