@@ -10,13 +10,17 @@ if TYPE_CHECKING:
     from hstat.api.effects import ale, ice, partial_dependence
     from hstat.api.features import overall, overall_by_class, permutation_importance, total
     from hstat.api.interactions import pairwise, pairwise_by_class, threeway
+    from hstat.api.reporting import report
     from hstat.models.saved import SavedModel
+    from hstat.presentation.reproduction import reproduce
 
 _MODULES = {
     "api.effects": ("ale", "ice", "partial_dependence"),
     "api.features": ("overall", "overall_by_class", "permutation_importance", "total"),
     "api.interactions": ("pairwise", "pairwise_by_class", "threeway"),
+    "api.reporting": ("report",),
     "models.saved": ("SavedModel",),
+    "presentation.reproduction": ("reproduce",),
 }
 
 __all__ = [
@@ -31,6 +35,8 @@ __all__ = [
     "partial_dependence",
     "permutation_importance",
     "plot",
+    "report",
+    "reproduce",
     "threeway",
     "total",
 ]

@@ -22,6 +22,7 @@ from hstat.models.groups import FeatureGroups
 from hstat.models.output import Output, explain
 from hstat.models.xgboost_checks import require_no_marker
 from hstat.statistics.grid import background_rows, given_grid, model_grid
+from hstat.statistics.verdicts import Evidence
 
 # The models of which the user has been told that they go by prediction.
 _TOLD: weakref.WeakValueDictionary[int, Any] = weakref.WeakValueDictionary()
@@ -95,6 +96,24 @@ class Analysis:
         if model.classes is None and not pd.api.types.is_numeric_dtype(target):
             raise HstatError("The model predicts numbers, but `y` does not hold numbers.")
         return target
+
+    def evidence(self, y: Any, groups: Any, time: Any, dependence: str) -> Evidence:
+        """The test of every pair on the data."""
+        from hstat.statistics.evidence import pair_evidence, scale_for
+
+        target = self.target(y)
+        self.output.model.for_target(target)  # refuses other classes than the model's
+        return pair_evidence(
+            self.X,
+            target,
+            scale=scale_for(self.output),
+            weights=self.weights,
+            groups=None if groups is None else self.by_row(groups, "groups"),
+            time=None if time is None else self.by_row(time, "time"),
+            dependence=dependence,
+            feature_groups=self.output.groups.members,
+            threads=self.threads,
+        )
 
     def positions(self, features: Any) -> tuple[int, ...]:
         """One feature or two, each by its name or its position."""

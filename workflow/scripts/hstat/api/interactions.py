@@ -20,7 +20,6 @@ from hstat.statistics.overall import feature_variances
 from hstat.statistics.pairwise import RANKINGS, pair_table, pair_variances
 from hstat.statistics.threeway import triple_table, triple_variances
 from hstat.statistics.variances import Variances, stack_by_class
-from hstat.statistics.verdicts import Evidence
 
 # Besides the confirmed pairs, so many get a `kind`.
 _PAIRS_DESCRIBED = 10
@@ -84,7 +83,7 @@ def pairwise(
     analysis = analyse(model, X, weights, feature_groups, *explained).for_headline()
     if y is None and not (groups is None and time is None):
         raise HstatError("`groups` and `time` serve the test, which needs `y`. Pass that too.")
-    evidence = None if y is None else _evidence(analysis, y, groups, time, dependence)
+    evidence = None if y is None else analysis.evidence(y, groups, time, dependence)
     variances, pairs = _pair_variances(analysis, features, max_pair_features)
     cautions = association_columns(association(analysis.features, pairs))
     table = pair_table(variances, rank_by, evidence=evidence, **cautions, **analysis.described)
@@ -207,24 +206,6 @@ def _pair_variances(
             "Pass `max_pair_features=None` for all."
         )
     return pair_variances(engine, pairs, outputs), pairs
-
-
-def _evidence(analysis: Analysis, y: Any, groups: Any, time: Any, dependence: str) -> Evidence:
-    from hstat.statistics.evidence import pair_evidence, scale_for
-
-    target = analysis.target(y)
-    analysis.output.model.for_target(target)  # refuses other classes than the model's
-    return pair_evidence(
-        analysis.X,
-        target,
-        scale=scale_for(analysis.output),
-        weights=analysis.weights,
-        groups=None if groups is None else analysis.by_row(groups, "groups"),
-        time=None if time is None else analysis.by_row(time, "time"),
-        dependence=dependence,
-        feature_groups=analysis.output.groups.members,
-        threads=analysis.threads,
-    )
 
 
 def _kinds(analysis: Analysis, table: pd.DataFrame) -> pd.Series:

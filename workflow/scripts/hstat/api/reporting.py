@@ -13,7 +13,6 @@ import pandas as pd
 from hstat import storage
 from hstat.analysis import analyse
 from hstat.api.docstrings import documented
-from hstat.api.interactions import _evidence
 from hstat.errors import HstatError
 from hstat.models.output import explain, require_choice
 from hstat.presentation.language import LANGUAGES
@@ -118,7 +117,7 @@ def report(
         choices = {"scale": scale, "multiclass": multiclass, "positive_class": positive_class}
         output = explain(named, analysis.X, **choices, groups=analysis.output.groups)
         analysis = replace(analysis, output=output)
-        evidence = _evidence(analysis, y, groups, time, dependence)
+        evidence = analysis.evidence(y, groups, time, dependence)
     settings = settings_for(
         analysis,
         labels={str(name): str(label) for name, label in (labels or {}).items()},

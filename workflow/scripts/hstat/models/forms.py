@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from hstat.arrays import Floats, Ints, agree, spaced_rows
+from hstat.arrays import Ints, agree, spaced_rows
 from hstat.errors import HstatError, listed
 from hstat.models.catalog import first_line
 from hstat.models.levels import label
@@ -28,8 +28,10 @@ def match_as_given(estimator: Any, X: Any) -> tuple[Model, pd.DataFrame]:
         if X.columns.has_duplicates:
             repeated = X.columns[X.columns.duplicated()].unique()
             raise HstatError(f"X has several columns named {listed(repeated)}. Rename them.")
-        return match(predictor, X), X
-    if hasattr(X, "to_pandas"):
+        if _takes_any_form(predictor) or predictor.column_names is not None:
+            return match(predictor, X), X
+        readings = _in_turn(X, unchanged, usual_first=True)
+    elif hasattr(X, "to_pandas"):
         readings = _read_frame(X, predictor)
     elif sparse.issparse(X):
         X = X.tocsr()
@@ -190,17 +192,18 @@ def _reproduces(model: Model, frame: pd.DataFrame, X: Any) -> bool:
     predictor.form = unchanged
     try:
         with warnings.catch_warnings(action="ignore"):
-            if hasattr(X, "to_pandas"):
-                own: Floats = predictor.scores(
-                    X.select([c.feature for c in model.encoding.columns])[rows]
-                )
-            else:
-                own = predictor.scores(X[rows])
+            own = predictor.scores(_as_given(X, rows, model))
     except Exception:  # the model does not take X as it is, so there is nothing to differ from
         return True
     finally:
         predictor.form = form
     return agree(ours, own, 1e-5)
+
+
+def _as_given(X: Any, rows: Ints, model: Model) -> Any:
+    if hasattr(X, "to_pandas"):
+        return X.select([column.feature for column in model.encoding.columns])[rows]
+    return X.iloc[rows] if isinstance(X, pd.DataFrame) else X[rows]
 
 
 def _telling_rows(X: Any, frame: pd.DataFrame) -> Ints:
