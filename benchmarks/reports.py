@@ -14,7 +14,8 @@ from pathlib import Path
 import pandas as pd
 from sklearn.datasets import make_friedman1
 
-from hstat.stages import summary
+from hstat.layout import ResultFiles
+from hstat.stages import summary, summary_pages
 
 TESTS = Path(__file__).parents[1] / "tests"
 sys.path[:0] = [str(TESTS), str(TESTS / "reports")]
@@ -51,7 +52,9 @@ def time_runs(folder: Path) -> None:
 def time_sweeps(folder: Path) -> None:
     run = finished(folder / "one", *TABLES[0])
     status = {"status": "ok", "error": None, "settings": run.settings}
-    print("\n| Datasets | Models | summary.parquet | With the pages |\n|---|---|---|---|")
+    print(
+        "\n| Datasets | Models | summary.parquet | index.html and summary.xlsx |\n|---|---|---|---|"
+    )
     for datasets, models in SWEEPS:
         results = folder / f"sweep-{datasets}"
         names = [
@@ -59,12 +62,14 @@ def time_sweeps(folder: Path) -> None:
         ]
         for dataset, model in names:
             (results / dataset / model).mkdir(parents=True)
-            for path in (run.files.pairs, run.files.metrics, run.files.facts):
+            for path in (run.files.pairs, run.files.features, run.files.metrics, run.files.facts):
                 shutil.copy(path, results / dataset / model)
+            for path in (run.files.dataset.facts, run.files.dataset.preparation):
+                shutil.copy(path, results / dataset)
         runs = [{"dataset": dataset, "model": model, **status} for dataset, model in names]
-        write = partial(summary.run, results, 1, runs=runs, language="en")
-        table = cost(partial(write, pages=False), results / "summary.parquet")
-        pages = cost(partial(write, pages=True), results / "index.html")
+        files = ResultFiles(results)
+        table = cost(partial(summary.run, files, 1, runs=runs), files.summary)
+        pages = cost(partial(summary_pages.run, files, 1, runs=runs, language="en"), files.index)
         print(f"| {datasets} | {models} | {table} | {pages} |", flush=True)
 
 

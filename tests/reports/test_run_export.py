@@ -52,6 +52,8 @@ def test_an_export_has_the_promised_files_and_relative_paths_only(run, tmp_path)
     links = re.findall(r'<a [^>]*href="([^#"][^"]*)"', files["report.html"].decode())
     assert [files[unquote(link)] for link in links] == [workbook]
     assert "paper.docx" in files
+    assert runpy.run_path(folder / "repro_hstat.py")["FORMAT_VERSION"] == 2
+    assert "hstat.presentation" not in files["repro_hstat.py"].decode()
     assert tmp_path.name not in files["repro_hstat.py"].decode()
     dataset = runpy.run_path(folder / "repro_hstat.py")["SETTINGS"]["datasets"]["data"]
     assert dataset == run.settings["datasets"]["data"] | {"path": f"repro_inputs/{INPUT}"}

@@ -66,7 +66,7 @@ def test_models_agree_on_the_real_pair_alone(sweep):
     _, book, page = summarise(sweep, [*FORESTS, "tested"])
     agreed = book["模型间一致性"].query("agreed")
     assert agreed[["feature_1", "feature_2", "runs_in_top"]].values.tolist() == [["a", "b", 3]]
-    assert agreed["runs_confirmed"].item() == page.count("<li>a × b</li>") == 3
+    assert agreed["runs_confirmed"].item() == page.count("<li>a × b <") == 3
     assert page.count("<b>✓ 1</b>") == page.count("<b>✓") == 3
 
 

@@ -108,7 +108,7 @@ def _overview(run: ComparedRun) -> dict[str, Any]:
     pairs = _read(run.files.pairs)
     (first,) = pairs.slice(0, 1).to_pylist()
     top = first if first["confirmed"] or is_interaction(first["share"]) else {}
-    confirmed = pairs.select(PAIR).filter(pairs["confirmed"]).to_pydict()
+    confirmed = pairs.select([*PAIR, "p_adjusted"]).filter(pairs["confirmed"]).to_pydict()
     return {
         **row,
         "confirmed": list(zip(*confirmed.values(), strict=True)),

@@ -9,7 +9,7 @@ from hstat.presentation.pages import render
 from hstat.presentation.results import PAIR
 from hstat.presentation.text.account import Account
 from hstat.presentation.text.answer import answer
-from hstat.presentation.text.paper import PAIR_PLOT, paper
+from hstat.presentation.text.paper import paper
 from hstat.presentation.text.tables import pair_table
 from hstat.presentation.text.topics import topics
 
@@ -30,11 +30,7 @@ def report_page(run: Account, links: Mapping[str, str]) -> str:
         + b64encode((results.files.folder / figure.file).read_bytes()).decode()
         for figure in text.figures
     }
-    plots = {
-        (row.feature_1, row.feature_2): pictures[row.file]
-        for row in results.figures.itertuples()
-        if row.name == PAIR_PLOT and row.file in pictures
-    }
+    plots = {figure.pair: pictures[figure.file] for figure in text.figures}
     in_table = set(map(run.labels, listed[PAIR].to_numpy().ravel()))
     features = [(feature["name"], at) for at, feature in enumerate(explorer["features"])]
     return render(

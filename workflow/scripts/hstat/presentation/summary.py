@@ -9,6 +9,7 @@ from typing import Any
 from hstat.presentation.comparison import ComparedRun, Comparison, compare, runs_table
 from hstat.presentation.excerpts import Excerpts
 from hstat.presentation.language import Messages
+from hstat.presentation.numbers import p_relation
 from hstat.presentation.pages import render
 from hstat.presentation.xlsx import Sheet, prose_sheet
 
@@ -39,7 +40,12 @@ class Summary:
             datasets[pair["dataset"]].append(pair | {"name": name})
         runs = [
             row
-            | {"confirmed": [accounts[row["dataset"]].named(*p) for p in row.get("confirmed", ())]}
+            | {
+                "confirmed": [
+                    (accounts[row["dataset"]].named(*pair), p_relation(p))
+                    for *pair, p in row.get("confirmed", ())
+                ]
+            }
             for row in self.overviews
         ]
         cells = {
@@ -55,7 +61,7 @@ class Summary:
             results=cells,
             most_pairs=_PAGE_PAIRS,
             most_confirmed=_CONFIRMED_OF_RUN,
-            comma=Messages("text", self.language)("list.comma"),
+            accounts=accounts,
         )
 
     def sheets(self) -> list[Sheet]:

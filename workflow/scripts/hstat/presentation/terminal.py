@@ -95,7 +95,7 @@ def _in_brief(runs: Sequence[ComparedRun], overviews: list[dict[str, Any]]) -> l
             first = "none" if row["testable"] else "not testable"
             # Only the lines that are printed are worth reading the labels for.
             if row["confirmed"] and len(rows) <= _MOST_LINES:
-                first = _pair(run.account("en"), *row["confirmed"][0])
+                first = _pair(run.account("en"), *row["confirmed"][0][:2])
             name, count = f"{run.dataset}/{run.model}", str(row["confirmed_pairs"])
             shown = f"{_BRIEF_SCORES[score]} {number(row[score])}"
             rows.append([name, count, first, shown, ", ".join(faults)])

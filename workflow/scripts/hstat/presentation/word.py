@@ -19,6 +19,8 @@ from hstat.presentation.widths import text_width
 
 _PAGE, _MARGIN = (Cm(21), Cm(29.7)), Cm(2.3)
 _TEXT_WIDTH, _TALLEST_FIGURE = _PAGE[0] - 2 * _MARGIN, Cm(20)
+# Wide enough for the fonts that stand in where Times New Roman is missing.
+_DIGIT_POINTS = 5.7
 _CELL_STYLE = "Table Text"
 # A style's size in points, and its font for Chinese.
 _STYLES = {
@@ -114,6 +116,8 @@ def _add_table(document: Document, table: Table) -> None:
             paragraph.paragraph_format.keep_with_next = at < table.length <= 25
             if column.is_numeric:
                 paragraph.alignment = WD_ALIGN_PARAGRAPH.RIGHT
+                # Into the cell's margin, before a number would break.
+                paragraph.paragraph_format.left_indent = Pt(-5)
             if rules:
                 borders = _append(cell._tc.get_or_add_tcPr(), "tcBorders")
                 for side, eighths in rules.items():
@@ -121,13 +125,14 @@ def _add_table(document: Document, table: Table) -> None:
 
 
 def _widths(columns: list[Column]) -> list[Emu]:
-    """A number or a header's word is never broken. Text shares the room that is left."""
+    """Numbers get the room that they need. Text columns share most of what is left."""
     least, wanted = [], []
     for column in columns:
         longest = max(map(text_width, column.texts))
-        word = min(max(map(text_width, column.header.split())), 10)
-        least.append(Pt(13 + 4.6 * max(word, longest if column.is_numeric else min(longest, 10))))
-        wanted.append(1 if column.is_numeric else max(min(longest, 50) - 8, 1) * 3)
+        word = max(map(text_width, column.header.split()))
+        digits = max(min(word, 8), longest if column.is_numeric else min(longest, 9))
+        least.append(Pt(_DIGIT_POINTS * (digits + (1 if column.is_numeric else 2))))
+        wanted.append(max(min(longest, 50) - digits, text_width(column.header) - digits, 1))
     spare = _TEXT_WIDTH - sum(least)
     shares = wanted if spare > 0 else least
     return [

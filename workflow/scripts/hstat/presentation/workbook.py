@@ -55,8 +55,9 @@ class RunWorkbook:
         data, stored = self._excerpts().sheet, self._excerpts(_RESULT_CELLS).sheet
         yield data(name("raw"), files.dataset.raw, is_data=True, convert=_as_stored)
         yield data(name("processed"), files.dataset.processed, is_data=True, convert=self._encoded)
+        formats = dict.fromkeys(P_COLUMNS, _P_FORMAT)
         yield Sheet(
-            name("top_pairs"), self._top_pairs(), formats=dict.fromkeys(P_COLUMNS, _P_FORMAT)
+            name("top_pairs"), self._top_pairs(), formats=formats, printed_columns=len(_TOP_COLUMNS)
         )
         yield stored(name("pairs"), files.pairs)
         yield stored(name("features"), files.features)
@@ -112,9 +113,8 @@ class RunWorkbook:
         found = answer(self.run)
         parts = [(found.headline, line) for line in (found.explanation, *found.warnings)]
         parts += [
-            (pair.name, line)
+            (f"{pair.name}: {pair.verdict}", self.run.paragraph([pair.effect, *pair.cautions]))
             for pair in found.pairs
-            for line in (pair.verdict, pair.effect, pair.size, *pair.cautions)
         ]
         parts += [(topic.heading, line) for topic in topics(self.run) for line in topic.sentences]
         parts += [

@@ -8,7 +8,14 @@ from hstat.presentation.text.methods import methods_paragraphs
 from hstat.presentation.text.references import references
 from hstat.presentation.text.tables import Table, paper_tables
 
-PAIR_PLOT = "interaction_plot"
+_OF_OTHER_PAIRS = (
+    *(statements.further_pairs, verdicts.untestable_pairs),
+    *(statements.stability, statements.cautions),
+)
+_OF_MODEL = (
+    *(statements.accuracy, statements.weakness, statements.total, statements.refit_test),
+    *(statements.top_features, statements.top_triple),
+)
 
 
 @dataclass(frozen=True)
@@ -17,6 +24,7 @@ class Figure:
     label: str
     caption: str
     file: str
+    pair: tuple[str, str]  # empty names, unless it is one pair's interaction plot
 
 
 @dataclass(frozen=True)
@@ -40,27 +48,31 @@ def _figures(run: Account) -> list[Figure]:
     drawn = listed[listed["file"].str.endswith(".png")]
     if run.leading.empty:
         # A figure of its own would make a finding of a pair that was not confirmed.
-        drawn = drawn[drawn["name"] != PAIR_PLOT]
+        drawn = drawn[drawn["name"] != "interaction_plot"]
     return [
-        Figure(row.name, run.say("paper.figure", number=number), row.caption, row.file)
+        Figure(
+            row.name,
+            run.say("paper.figure", number=number),
+            row.caption,
+            row.file,
+            (row.feature_1, row.feature_2),
+        )
         for number, row in enumerate(drawn.itertuples(), start=1)
     ]
 
 
 def _results_paragraphs(run: Account, figures: list[Figure], tables: list[Table]) -> list[str]:
-    """The pairs; the model as a whole; cautions and where to look."""
-    paragraphs = (
-        (statements.leading_pairs, verdicts.untestable_pairs, statements.stability),
-        (
-            *(statements.accuracy, statements.weakness, statements.total, statements.refit_test),
-            *(statements.top_features, statements.top_triple),
-        ),
-        (statements.cautions,),
-    )
-    sentences = [[line for part in parts for line in part(run)] for parts in paragraphs]
+    """What the test found; each leading pair; the other pairs; the model; where to look."""
+    paragraphs = [[verdicts.outcome_sentence(run)]]
+    for pair in run.leading.itertuples():
+        plots = (each for each in figures if each.pair == (pair.feature_1, pair.feature_2))
+        shown = (run.say("results.pair.plot", label=plot.label) for plot in plots)
+        paragraphs.append([*statements.pair_in_full(run, pair), *shown])
+    for parts in (_OF_OTHER_PAIRS, _OF_MODEL):
+        paragraphs.append([line for part in parts for line in part(run)])
     contents = (run.say(f"paper.holds.{table.name}", label=table.label) for table in tables)
-    sentences[-1].append(run.say("paper.see_tables", tables=run.clauses(contents)))
+    closing = [run.say("paper.see_tables", tables=run.clauses(contents))]
     if figures:
-        sentences[-1].append(run.say("paper.see_figures", last=len(figures)))
-    sentences[-1].append(run.say("paper.no_causes"))
-    return list(map(run.paragraph, sentences))
+        closing.append(run.say("paper.see_figures", last=len(figures)))
+    paragraphs.append([*closing, run.say("paper.no_causes")])
+    return [run.paragraph(sentences) for sentences in paragraphs if sentences]

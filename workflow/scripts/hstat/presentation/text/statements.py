@@ -1,6 +1,7 @@
 """Sentences on the results, which both the paper's text and the report's topics use."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from hstat.presentation.language import Messages
 from hstat.presentation.numbers import number, p_relation, p_value, percent
@@ -55,21 +56,24 @@ def total(run: Account) -> Iterator[str]:
         yield run.say("results.total.none", output=run.output)
 
 
-def leading_pairs(run: Account) -> Iterator[str]:
-    """What the test found, and then each pair's size and what it does."""
-    yield verdicts.outcome_sentence(run)
-    for pair in run.leading.itertuples():
-        yield run.say(
-            "results.pair.confirmed" if run.is_tested else "results.pair.not_tested",
-            pair=run.quoted(pair.feature_1, pair.feature_2),
-            strength=number(pair.pure_strength),
-            H2=number(pair.H2),
-            p=p_relation(getattr(pair, "p_adjusted", 1)),
-        )
-        yield run.effects[pair.rank]
-        yield from verdicts.reservations(run, pair)
-    if further := len(rest := run.confirmed.drop(run.leading.index, errors="ignore")):
-        yield run.say("results.pair.further", count=further, pairs=run.pair_names(rest))
+def pair_in_full(run: Account, pair: Any) -> Iterator[str]:
+    """A leading pair's size, what it does, and what to bear in mind."""
+    yield run.say(
+        "results.pair.confirmed" if run.is_tested else "results.pair.not_tested",
+        pair=run.quoted(pair.feature_1, pair.feature_2),
+        strength=number(pair.pure_strength),
+        H2=number(pair.H2),
+        p=p_relation(getattr(pair, "p_adjusted", 1)),
+    )
+    yield run.effects[pair.rank]
+    yield from verdicts.reservations(run, pair)
+
+
+def further_pairs(run: Account) -> Iterator[str]:
+    """The confirmed pairs that are not described."""
+    rest = run.confirmed.drop(run.leading.index, errors="ignore")
+    if len(rest):
+        yield run.say("results.pair.further", pairs=run.pair_names(rest))
     yield from verdicts.beyond_the_table(run)
 
 

@@ -162,7 +162,9 @@ def _pairs(run: Account, pairs: pd.DataFrame, further: tuple[str, ...]) -> pd.Da
 def _feature_caption(run: Account) -> str:
     statistic = run.facts["feature_statistic"]
     parts = [run.say(f"table.features.{statistic}", output=run.output)]
-    parts.append(run.say("table.features.columns"))
+    parts.append(run.say("table.features.importance"))
+    if len(run.confirmed):
+        parts.append(run.say("table.features.partner"))
     if run.facts["features"] > _MOST_FEATURES:
         parts.append(run.say("table.features.cut", count=_MOST_FEATURES))
     return run.paragraph(parts)
@@ -171,9 +173,12 @@ def _feature_caption(run: Account) -> str:
 def _features(run: Account) -> pd.DataFrame:
     """The last row is the whole model's total H."""
     features, metrics = run.results.features.head(_MOST_FEATURES), run.results.metrics
+    partners: dict[str, str] = {}
+    for one, other in run.confirmed[PAIR].to_numpy()[::-1]:
+        partners |= {one: run.named(other), other: run.named(one)}
     rows = features.assign(
         feature=features["feature"].map(run.labels),
-        partner=features["partner"].map(run.labels, na_action="ignore").astype(object),
+        partner=features["feature"].map(partners),
     ).rename(columns={"p_value": "p_refit"})
     # The refit test is of overall H, so beside the other statistic it would mislead.
     if run.facts["feature_statistic"] != "overall":
@@ -181,7 +186,7 @@ def _features(run: Account) -> pd.DataFrame:
     total = {"feature": run.say("table.features.total"), "H2": metrics["H2_total"]}
     total |= {"H": metrics["H2_total"] ** 0.5, "p_refit": metrics.get("p_total")}
     tested = ["p_refit"] * bool(run.facts["null_replicates"])
-    wanted = ["feature", "H2", "H", *tested, "partner", "pd_importance"]
+    wanted = ["feature", "H2", "H", *tested, "pd_importance", *["partner"] * bool(partners)]
     return pd.DataFrame([*rows[wanted].to_dict("records"), total], columns=wanted)
 
 

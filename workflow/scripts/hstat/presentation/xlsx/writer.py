@@ -48,6 +48,8 @@ def _lay_out(page: Worksheet, sheet: Sheet) -> None:
     page.set_paper(_A4)
     if not sheet.is_data:
         page.fit_to_pages(1, 0)
+    if sheet.printed_columns:
+        page.print_area(0, 0, rows, sheet.printed_columns - 1)
     if sheet.is_excerpt:
         page.set_tab_color(_AMBER)
 
