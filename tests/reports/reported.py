@@ -11,7 +11,7 @@ from hstat.config.runs import resolve
 from hstat.layout import RunFiles
 from hstat.presentation.leading import leading_pairs
 from hstat.presentation.results import Results
-from hstat.presentation.text.account import Account
+from hstat.presentation.text.described_run import DescribedRun
 from hstat.stages import report, workbook
 from runs import finished_run
 
@@ -36,9 +36,9 @@ class Reported:
     files: RunFiles
     settings: dict
 
-    def account(self, language="en"):
+    def described(self, language="en"):
         top_k_pairs = self.settings["report"]["top_k_pairs"]
-        return Account(Results(self.files), self.settings, top_k_pairs, language)
+        return DescribedRun(Results(self.files), self.settings, top_k_pairs, language)
 
     def workbook(self, **changed):
         keys = ("top_k_pairs", "language", "sheet_names", "max_sheet_cells")

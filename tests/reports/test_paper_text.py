@@ -20,11 +20,11 @@ BOOSTING = {"model_type": "gradient_boosting", "n_estimators": 15}
 
 
 def words(run, language="en"):
-    account = run.account(language)
-    text = paper(account)
+    described = run.described(language)
+    text = paper(described)
     captions = [each.caption for each in (*text.figures, *text.tables)]
-    plain = [line for topic in topics(account) for line in topic.sentences]
-    return " ".join([*text.methods, *text.results, *captions, *plain, str(answer(account))])
+    plain = [line for topic in topics(described) for line in topic.sentences]
+    return " ".join([*text.methods, *text.results, *captions, *plain, str(answer(described))])
 
 
 def check(run, says, never=()):
@@ -65,7 +65,7 @@ def test_a_standard_run_reports_its_own_numbers(tmp_path):
         "efit",
     ]
     check(run, says, never)
-    assert [each.name for each in paper(run.account()).tables] == [
+    assert [each.name for each in paper(run.described()).tables] == [
         *("settings", "pairs", "features", "scores", "variables")
     ]
 
@@ -130,9 +130,9 @@ def test_replicates_are_reported_as_a_test_and_as_stability(tmp_path):
     run = reported(tmp_path, frame, model=BOOSTING, null_replicates=19, bootstrap_replicates=3)
     says = ["one split each", "random signs", "the smallest possible is 0.050", "is not a test"]
     check(run, says, ["inconclusive"])
-    features = next(each for each in paper(run.account()).tables if each.name == "features")
+    features = next(each for each in paper(run.described()).tables if each.name == "features")
     total = [column.texts[-1] for column in features.columns[:4]]
-    H2 = run.account().results.metrics["H2_total"]
+    H2 = run.described().results.metrics["H2_total"]
     assert total == ["All features (total H²)", number(H2), number(H2**0.5), "0.050"]
 
 
@@ -144,7 +144,7 @@ def test_an_unconfirmed_pair_is_never_named_in_the_text(tmp_path):
 def test_a_near_twin_is_named_with_the_pair_that_it_could_stand_in_for(tmp_path):
     run = reported(tmp_path, table().assign(c=lambda t: t.a + t.c / 50))
     check(run, ["so the interaction may belong to either", "难以区分"])
-    (pair,) = answer(run.account()).pairs
+    (pair,) = answer(run.described()).pairs
     assert {"“a”", "“c”"} <= set(re.findall("“.”", pair.cautions[0]))
 
 
@@ -155,10 +155,10 @@ def test_dependent_rows_are_described_as_declared_or_found(tmp_path, is_declared
     frame["y"] += np.random.default_rng(3).normal(0, 2, 40)[site]
     dataset = {"group_column": "site"} if is_declared else {"exclude_cols": ["site"]}
     how = ["the same “site” were treated as dependent", "the same “site” were alike"]
-    says = [how[not is_declared], "variance over 40 groups"]
+    says = [how[not is_declared], "variance over 40 groups", "each group of dependent"]
     run = reported(tmp_path, frame, dataset=dataset)
     check(run, says, [how[is_declared]])
-    assert any(entry.startswith("Liang") for entry in paper(run.account("zh")).references)
+    assert any(entry.startswith("Liang") for entry in paper(run.described("zh")).references)
 
 
 def test_too_few_groups_are_an_answer(tmp_path):
@@ -169,7 +169,7 @@ def test_too_few_groups_are_an_answer(tmp_path):
 
 def test_auto_names_its_candidates_and_their_cross_validation(tmp_path):
     run = reported(tmp_path, table(), model={"model_type": "auto"})
-    r2 = run.account().results.metrics["r2_cv"]
+    r2 = run.described().results.metrics["r2_cv"]
     says = ["candidate models were compared", f"R² = {number(r2)} in cross-validation", "As fitted"]
     check(run, says, ["model_type: auto"])
 
@@ -222,7 +222,9 @@ def test_a_constant_prediction_is_called_so(tmp_path):
     check(reported(tmp_path, table(), model=model), ["same for every observation"])
 
 
-@pytest.mark.parametrize("name", ["methods", "outputs", "pages", "preparation", "text", "workbook"])
+@pytest.mark.parametrize(
+    "name", ["methods", "outputs", "pages", "preparation", "terminal", "text", "workbook"]
+)
 def test_both_languages_fill_the_same_fields(name):
     def fields(text):
         return {field for _, field, _, _ in Formatter().parse(text) if field}

@@ -1,5 +1,6 @@
 import re
 import shutil
+from copy import deepcopy
 from html import unescape
 
 import pandas as pd
@@ -90,10 +91,19 @@ def test_the_terminal_leads_with_the_confirmed_pair(sweep, monkeypatch):
     assert first.endswith(": One interaction was confirmed.")
     assert second.startswith("  a × b: As ")
     size = re.escape(number(pairs["pure_strength"][0]))
-    assert re.search(rf"a × b +confirmed +<0.001 +{size} ", last_words(sweep))
+    assert re.search(rf"a × b +Confirmed +<0.001 +{size} ", last_words(sweep))
     monkeypatch.setattr(terminal, "_MOST_IN_FULL", 1)
     summarise(sweep, [*FORESTS, "failed"])
     assert len(re.findall(r"seed #\d +1 +a × b +CV R²", last_words(sweep))) == 2
+
+
+def test_the_terminal_speaks_the_reports_language(sweep):
+    folder, runs = sweep
+    chinese = deepcopy(runs["tested"])
+    chinese["settings"]["report"]["language"] = "zh"
+    summary.run(ResultFiles(folder), 1, runs=[chinese])
+    assert "检验确认 1 对特征存在交互作用" in last_words(sweep)
+    assert not re.search(r"\b(the|of|is)\b", last_words(sweep))
 
 
 def test_each_dataset_is_compared_alone(sweep):

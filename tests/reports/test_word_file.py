@@ -23,7 +23,7 @@ def run(tmp_path_factory):
 
 def written(run, language):
     path = run.files.folder / "paper.docx"
-    write_paper(run.account(language), path)
+    write_paper(run.described(language), path)
     return docx.Document(path)
 
 
@@ -40,7 +40,7 @@ def rows_of(grid):
     ],
 )
 def test_the_file_holds_the_text_real_tables_figures_and_references(run, language, headings):
-    document, text = written(run, language), paper(run.account(language))
+    document, text = written(run, language), paper(run.described(language))
     lines = [paragraph.text for paragraph in document.paragraphs]
     assert [p.text for p in document.paragraphs if p.style.name == "Heading 1"] == headings
     assert {p.replace("\x07", "\ufffd") for p in (*text.methods, *text.results)} <= set(lines)

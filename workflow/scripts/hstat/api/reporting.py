@@ -18,7 +18,7 @@ from hstat.models.output import explain, require_choice
 from hstat.presentation.language import LANGUAGES
 from hstat.presentation.report import report_page
 from hstat.presentation.results import Results
-from hstat.presentation.text.account import Account
+from hstat.presentation.text.described_run import DescribedRun
 from hstat.stages.in_memory import run_stages, settings_for, unused_name
 from hstat.statistics.pairwise import RANKINGS
 
@@ -128,7 +128,7 @@ def report(
     )
     with tempfile.TemporaryDirectory() as folder:
         files = run_stages(Path(folder), analysis.for_headline(), target, evidence, settings)
-        page = report_page(Account(Results(files), settings, top_k_pairs, language), links={})
+        page = report_page(DescribedRun(Results(files), settings, top_k_pairs, language), links={})
     try:
         storage.write_text(page, path)
     except OSError as error:

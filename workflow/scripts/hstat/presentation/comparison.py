@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 
 from hstat.layout import RunFiles
 from hstat.presentation.results import PAIR, Results, is_interaction
-from hstat.presentation.text.account import Account
+from hstat.presentation.text.described_run import DescribedRun
 from hstat.storage import atomic, read_json
 
 # So that summary.parquet has its columns even when every run failed.
@@ -57,9 +57,9 @@ class ComparedRun:
     def files(self) -> RunFiles:
         return RunFiles(self.results_dir / self.dataset / self.model)
 
-    def account(self, language: str) -> Account:
+    def described(self, language: str) -> DescribedRun:
         top_k_pairs = self.settings["report"]["top_k_pairs"]
-        return Account(Results(self.files), self.settings, top_k_pairs, language)
+        return DescribedRun(Results(self.files), self.settings, top_k_pairs, language)
 
 
 def write_all_pairs(runs: Sequence[ComparedRun], path: Path) -> None:

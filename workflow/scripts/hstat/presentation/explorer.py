@@ -12,7 +12,7 @@ from hstat.presentation.language import Messages
 from hstat.presentation.leading import output_words
 from hstat.presentation.numbers import number
 from hstat.presentation.results import PAIR, Results, is_interaction
-from hstat.presentation.text.account import Account
+from hstat.presentation.text.described_run import DescribedRun
 from hstat.presentation.text.verdicts import verdict_with_p
 from hstat.statistics.cells import cell_edges, cell_of, grid_points
 
@@ -36,7 +36,7 @@ class _Axis:
         return self.curves.shape[1]
 
 
-def explorer_data(run: Account, listed: pd.DataFrame) -> dict[str, Any]:
+def explorer_data(run: DescribedRun, listed: pd.DataFrame) -> dict[str, Any]:
     """For the `listed` pairs, which the page's table holds, and for those of the heatmap."""
     results, outputs = run.results, run.facts["outputs"]
     everything = results.pairs
@@ -79,7 +79,7 @@ def _features_of(pairs: pd.DataFrame) -> list[str]:
     return list(pd.unique(pairs[PAIR].to_numpy().ravel()))
 
 
-def _numbers(run: Account, pairs: pd.DataFrame) -> dict[tuple[str, str, str], str]:
+def _numbers(run: DescribedRun, pairs: pd.DataFrame) -> dict[tuple[str, str, str], str]:
     """By output and pair: the sizes of that very surface, which differ from class to class."""
     say, outputs = Messages("pages", run.language), run.facts["outputs"]
     key, rows = "report.numbers", pairs.assign(output=outputs[0])
@@ -109,7 +109,7 @@ def _dense(
     return values
 
 
-def _described(run: Account, name: str, axis: _Axis) -> dict[str, Any]:
+def _described(run: DescribedRun, name: str, axis: _Axis) -> dict[str, Any]:
     """A point is a number, a level, or None for "missing". Only numbers have `edges`."""
     levels, values = axis.shown["level"], axis.shown["value"]
     points = [

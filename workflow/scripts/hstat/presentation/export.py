@@ -18,7 +18,7 @@ import pandas as pd
 from hstat.errors import HstatError
 from hstat.layout import FORMAT_VERSION, RunFiles
 from hstat.presentation.results import Results
-from hstat.presentation.text.account import Account
+from hstat.presentation.text.described_run import DescribedRun
 from hstat.presentation.word import write_paper
 from hstat.storage import PARTIAL_PREFIX, read_json, sha256_of
 
@@ -39,7 +39,7 @@ COMPARED_TABLES = {
 
 def export_run(files: RunFiles, settings: dict[str, Any]) -> Path:
     report = settings["report"]
-    run = Account(Results(files), settings, report["top_k_pairs"], report["language"])
+    run = DescribedRun(Results(files), settings, report["top_k_pairs"], report["language"])
     files.exports.mkdir(exist_ok=True)
     stamp = unused_stamp(files.exports, FOLDER_NAME)
     with tempfile.TemporaryDirectory(prefix=PARTIAL_PREFIX, dir=files.exports) as scratch:

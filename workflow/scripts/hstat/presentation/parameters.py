@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from hstat.presentation.text.account import Account
+from hstat.presentation.text.described_run import DescribedRun
 
 # Those that can change a number. One that is not installed is not listed.
 _LIBRARIES = (
@@ -17,7 +17,7 @@ _LIBRARIES = (
 )
 
 
-def parameters(run: Account) -> pd.DataFrame:
+def parameters(run: DescribedRun) -> pd.DataFrame:
     ((dataset_name, dataset),) = run.settings["datasets"].items()
     ((model_name, model),) = run.settings["models"].items()
     facts = run.results.dataset_facts
@@ -39,7 +39,7 @@ def parameters(run: Account) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["section", "parameter", "value"], dtype=object)
 
 
-def _preparation(run: Account) -> dict[str, Any]:
+def _preparation(run: DescribedRun) -> dict[str, Any]:
     facts, table = run.results.dataset_facts, run.results.preparation
     left_out = table[table["step"] == "left out"]
     # The classic recipe records these two even where there are none.

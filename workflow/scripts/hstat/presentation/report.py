@@ -7,8 +7,8 @@ from importlib.metadata import version
 from hstat.presentation.explorer import explorer_data
 from hstat.presentation.pages import render
 from hstat.presentation.results import PAIR
-from hstat.presentation.text.account import Account
 from hstat.presentation.text.answer import answer
+from hstat.presentation.text.described_run import DescribedRun
 from hstat.presentation.text.paper import paper
 from hstat.presentation.text.tables import pair_table
 from hstat.presentation.text.topics import topics
@@ -19,7 +19,7 @@ MOST_CARDS = 6
 RUN_LINKS = {"workbook": "workbook.xlsx", "index": "../../index.html"}
 
 
-def report_page(run: Account, links: Mapping[str, str]) -> str:
+def report_page(run: DescribedRun, links: Mapping[str, str]) -> str:
     """`links` has the addresses of the "workbook" and the "index", where there are such files."""
     text, found, results = paper(run), answer(run), run.results
     pairs = results.pairs

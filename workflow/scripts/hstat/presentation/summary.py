@@ -33,16 +33,16 @@ class Summary:
     def page(self) -> str:
         comparison = self._comparison
         # A dataset's runs share its labels.
-        accounts = {run.dataset: run.account(self.language) for run in self.runs if run.ok}
+        described = {run.dataset: run.described(self.language) for run in self.runs if run.ok}
         datasets: dict[str, list[Any]] = {name: [] for name in comparison.models}
         for pair in comparison.agreement.reset_index().to_dict("records"):
-            name = accounts[pair["dataset"]].named(pair["feature_1"], pair["feature_2"])
+            name = described[pair["dataset"]].named(pair["feature_1"], pair["feature_2"])
             datasets[pair["dataset"]].append(pair | {"name": name})
         runs = [
             row
             | {
                 "confirmed": [
-                    (accounts[row["dataset"]].named(*pair), p_relation(p))
+                    (described[row["dataset"]].named(*pair), p_relation(p))
                     for *pair, p in row.get("confirmed", ())
                 ]
             }
@@ -61,7 +61,7 @@ class Summary:
             results=cells,
             most_pairs=_PAGE_PAIRS,
             most_confirmed=_CONFIRMED_OF_RUN,
-            accounts=accounts,
+            described=described,
         )
 
     def sheets(self) -> list[Sheet]:

@@ -12,7 +12,7 @@ from docx.oxml.xmlchemy import BaseOxmlElement
 from docx.shared import Cm, Emu, Pt, RGBColor
 from docx.text.paragraph import Paragraph
 
-from hstat.presentation.text.account import Account
+from hstat.presentation.text.described_run import DescribedRun
 from hstat.presentation.text.paper import Figure, paper
 from hstat.presentation.text.tables import Column, Table
 from hstat.presentation.widths import text_width
@@ -33,7 +33,7 @@ _STYLES = {
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
-def write_paper(run: Account, path: Path) -> None:
+def write_paper(run: DescribedRun, path: Path) -> None:
     text, document = paper(run), _blank(run.language)
     title = _printable(run.say("paper.title", target=run.target))
     document.core_properties.title = title[:255]

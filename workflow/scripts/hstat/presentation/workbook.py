@@ -11,8 +11,8 @@ from hstat.models.encoding import one_hot
 from hstat.presentation.excerpts import Excerpts
 from hstat.presentation.language import Messages
 from hstat.presentation.parameters import parameters
-from hstat.presentation.text.account import SCORED_PARTS, SCORES, Account
 from hstat.presentation.text.answer import answer
+from hstat.presentation.text.described_run import SCORED_PARTS, SCORES, DescribedRun
 from hstat.presentation.text.paper import Paper, paper
 from hstat.presentation.text.tables import P_COLUMNS, Table
 from hstat.presentation.text.topics import preparation_in_words, topics
@@ -30,7 +30,7 @@ _P_FORMAT = '[<0.001]"<0.001";0.000'
 
 @dataclass(frozen=True)
 class RunWorkbook:
-    run: Account
+    run: DescribedRun
     sheet_names: str
     max_sheet_cells: int
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from hstat.layout import RunFiles
 from hstat.presentation.results import Results
-from hstat.presentation.text.account import Account
+from hstat.presentation.text.described_run import DescribedRun
 from hstat.presentation.workbook import RunWorkbook
 from hstat.presentation.xlsx import write_workbook
 
@@ -19,5 +19,5 @@ def run(
     sheet_names: str,
     max_sheet_cells: int,
 ) -> None:
-    account = Account(Results(files), settings, top_k_pairs, language)
-    write_workbook(RunWorkbook(account, sheet_names, max_sheet_cells).sheets(), files.workbook)
+    described = DescribedRun(Results(files), settings, top_k_pairs, language)
+    write_workbook(RunWorkbook(described, sheet_names, max_sheet_cells).sheets(), files.workbook)

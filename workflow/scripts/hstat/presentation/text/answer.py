@@ -6,7 +6,7 @@ from typing import Any
 
 from hstat.presentation.numbers import number, percent
 from hstat.presentation.text import statements, verdicts
-from hstat.presentation.text.account import Account
+from hstat.presentation.text.described_run import DescribedRun
 from hstat.presentation.text.topics import preparation_cautions
 
 
@@ -31,7 +31,7 @@ class Answer:
     score: str
 
 
-def answer(run: Account) -> Answer:
+def answer(run: DescribedRun) -> Answer:
     outcome = verdicts.outcome(run)
     explanation = [verdicts.outcome_sentence(run), run.say(f"headline.meaning.{outcome}")]
     return Answer(
@@ -44,7 +44,7 @@ def answer(run: Account) -> Answer:
     )
 
 
-def _described(run: Account, pair: Any) -> DescribedPair:
+def _described(run: DescribedRun, pair: Any) -> DescribedPair:
     # Summed over several classes, a strength is no single class's typical change.
     size = run.say(
         "pair.size_of_classes" if run.facts["output_kind"] == "per_class" else "pair.size",
@@ -62,7 +62,7 @@ def _described(run: Account, pair: Any) -> DescribedPair:
     )
 
 
-def _warnings(run: Account) -> Iterator[str]:
+def _warnings(run: DescribedRun) -> Iterator[str]:
     yield from preparation_cautions(run, of_target=True)
     if weakness := list(statements.weakness(run)):
         can_improve = run.facts["model_type"] not in ("auto", "file")
@@ -71,7 +71,7 @@ def _warnings(run: Account) -> Iterator[str]:
         yield run.paragraph([sentence, run.say("advice.more_pairs")])
 
 
-def _score(run: Account) -> str:
+def _score(run: DescribedRun) -> str:
     parts = [
         run.say(f"headline.score.{part}", scores=statements.scores_in_words(run, main))
         for part in ("test", "cv", "all_rows")

@@ -6,14 +6,14 @@ from typing import Any
 import pandas as pd
 
 from hstat.models.model import label
-from hstat.presentation.text.account import Account
+from hstat.presentation.text.described_run import DescribedRun
 
 MOST_DESCRIBED = 50
 _MOST_LEVELS = 8
 _COLUMNS = ["variable", "n", "percent", "mean", "sd", "min", "median", "max"]
 
 
-def descriptive_statistics(run: Account) -> pd.DataFrame:
+def descriptive_statistics(run: DescribedRun) -> pd.DataFrame:
     """The target and then the features: a row for a number, and one for each common level."""
     dataset = run.results.dataset_facts
     # `features` lacks the members of a group, and a category that was analysed as dummies.
@@ -29,7 +29,7 @@ def descriptive_statistics(run: Account) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=_COLUMNS).dropna(axis=1, how="all")
 
 
-def _of_numbers(run: Account, values: pd.Series) -> dict[str, Any]:
+def _of_numbers(run: DescribedRun, values: pd.Series) -> dict[str, Any]:
     known = values.dropna()
     return {
         "variable": run.labels.with_unit(values.name),
@@ -39,7 +39,7 @@ def _of_numbers(run: Account, values: pd.Series) -> dict[str, Any]:
     }
 
 
-def _of_levels(run: Account, values: pd.Series) -> Iterator[dict[str, Any]]:
+def _of_levels(run: DescribedRun, values: pd.Series) -> Iterator[dict[str, Any]]:
     counts = values.astype("category").value_counts(sort=False)
     common = counts.index.isin(counts.nlargest(_MOST_LEVELS).index) | (
         len(counts) <= _MOST_LEVELS + 1

@@ -7,10 +7,10 @@ import pandas as pd
 
 from hstat.presentation.language import Messages
 from hstat.presentation.text import verdicts
-from hstat.presentation.text.account import Account
+from hstat.presentation.text.described_run import DescribedRun
 
 
-def methods_paragraphs(run: Account) -> list[str]:
+def methods_paragraphs(run: DescribedRun) -> list[str]:
     """The data and the model; the statistics; the tests."""
     paragraphs = (
         (_data, derived_columns, _encoding, _model),
@@ -20,12 +20,12 @@ def methods_paragraphs(run: Account) -> list[str]:
     return [run.paragraph(line for part in parts for line in part(run)) for parts in paragraphs]
 
 
-def model_arguments(run: Account) -> str:
+def model_arguments(run: DescribedRun) -> str:
     arguments = run.facts["model_parameters"] or {}
     return ", ".join(f"{key} = {value}" for key, value in arguments.items())
 
 
-def derived_columns(run: Account) -> Iterator[str]:
+def derived_columns(run: DescribedRun) -> Iterator[str]:
     dataset, say = run.results.dataset_facts, _say(run)
     if dataset["target_transform"] == "log":
         yield say("data.log")
@@ -34,7 +34,7 @@ def derived_columns(run: Account) -> Iterator[str]:
         yield say("data.group", members=listed, name=run.quoted(name))
 
 
-def model_choice(run: Account) -> Iterator[str]:
+def model_choice(run: DescribedRun) -> Iterator[str]:
     """What `auto` compared, and what it took."""
     facts, say = run.facts, _say(run)
     if facts["candidates"] > 1:
@@ -50,7 +50,7 @@ def model_choice(run: Account) -> Iterator[str]:
         )
 
 
-def shortcuts_of_test(run: Account) -> Iterator[str]:
+def shortcuts_of_test(run: DescribedRun) -> Iterator[str]:
     test, say = run.facts.get("test") or {}, _say(run)
     if test.get("sampled"):
         yield say("test.sampled", rows=test["rows"])
@@ -58,11 +58,11 @@ def shortcuts_of_test(run: Account) -> Iterator[str]:
         yield say("test.screened", count=test["pairs_in_full"], of=test["pairs"])
 
 
-def _say(run: Account) -> Messages:
+def _say(run: DescribedRun) -> Messages:
     return Messages("methods", run.language)
 
 
-def _data(run: Account) -> Iterator[str]:
+def _data(run: DescribedRun) -> Iterator[str]:
     dataset, say = run.results.dataset_facts, _say(run)
     yield say(
         f"data.{dataset['task']}",
@@ -83,7 +83,7 @@ def _data(run: Account) -> Iterator[str]:
         yield say(f"data.{key}", weight=run.named(dataset["weight"]))
 
 
-def _encoding(run: Account) -> Iterator[str]:
+def _encoding(run: DescribedRun) -> Iterator[str]:
     has_categories, say = bool(run.results.dataset_facts["categorical"]), _say(run)
     path = run.results.files.encoding
     kinds = set(pd.read_parquet(path)["kind"]) if run.is_trained_here else set()
@@ -96,7 +96,7 @@ def _encoding(run: Account) -> Iterator[str]:
         yield say(f"encoding.{way}")
 
 
-def _model(run: Account) -> Iterator[str]:
+def _model(run: DescribedRun) -> Iterator[str]:
     facts, say = run.facts, _say(run)
     if not run.is_trained_here:
         key = "model.file" if run.model_file_name else "model.given"
@@ -128,7 +128,7 @@ def _model(run: Account) -> Iterator[str]:
         yield say("model.cross_validated", folds=facts["cv_folds"])
 
 
-def _partial_dependence(run: Account) -> Iterator[str]:
+def _partial_dependence(run: DescribedRun) -> Iterator[str]:
     facts, analysis, say = run.facts, run.analysis, _say(run)
     yield say("output.named", output=run.output)
     if facts["output_kind"] == "per_class":
@@ -146,12 +146,12 @@ def _partial_dependence(run: Account) -> Iterator[str]:
     )
 
 
-def _rows(run: Account, count: int) -> str:
+def _rows(run: DescribedRun, count: int) -> str:
     key = "all_rows" if count == run.facts["prepared_rows"] else "sampled_rows"
     return _say(run)(f"pd.{key}", count=count)
 
 
-def _statistics(run: Account) -> Iterator[str]:
+def _statistics(run: DescribedRun) -> Iterator[str]:
     facts, say = run.facts, _say(run)
     yield say("pairs.defined")
     yield say("pairs.pure")
@@ -169,7 +169,7 @@ def _statistics(run: Account) -> Iterator[str]:
         yield say("pd.rest_exact", rows=_rows(run, facts["exact_rows"]))
 
 
-def _test(run: Account) -> Iterator[str]:
+def _test(run: DescribedRun) -> Iterator[str]:
     say = _say(run)
     if not run.is_tested:
         yield say("test.none")
@@ -185,7 +185,7 @@ def _test(run: Account) -> Iterator[str]:
     yield from verdicts.dependence(run)
 
 
-def _replicates(run: Account) -> Iterator[str]:
+def _replicates(run: DescribedRun) -> Iterator[str]:
     facts, say = run.facts, _say(run)
     if facts["null_replicates"]:
         response = say(f"null.{facts['task']}")
@@ -196,5 +196,5 @@ def _replicates(run: Account) -> Iterator[str]:
         yield say("bootstrap", count=facts["bootstrap_replicates"])
 
 
-def _closing(run: Account) -> Iterator[str]:
+def _closing(run: DescribedRun) -> Iterator[str]:
     yield _say(run)("meaning", version=version("hstat"))

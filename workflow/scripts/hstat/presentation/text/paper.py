@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from hstat.presentation.text import statements, verdicts
-from hstat.presentation.text.account import Account
+from hstat.presentation.text.described_run import DescribedRun
 from hstat.presentation.text.methods import methods_paragraphs
 from hstat.presentation.text.references import references
 from hstat.presentation.text.tables import Table, paper_tables
@@ -36,13 +36,13 @@ class Paper:
     references: list[str]
 
 
-def paper(run: Account) -> Paper:
+def paper(run: DescribedRun) -> Paper:
     methods, figures, tables = methods_paragraphs(run), _figures(run), paper_tables(run)
     results = _results_paragraphs(run, figures, tables)
     return Paper(methods, results, figures, tables, references(" ".join(methods), run.language))
 
 
-def _figures(run: Account) -> list[Figure]:
+def _figures(run: DescribedRun) -> list[Figure]:
     """A skipped figure has no file, and so no number."""
     listed = run.results.figures
     drawn = listed[listed["file"].str.endswith(".png")]
@@ -61,7 +61,7 @@ def _figures(run: Account) -> list[Figure]:
     ]
 
 
-def _results_paragraphs(run: Account, figures: list[Figure], tables: list[Table]) -> list[str]:
+def _results_paragraphs(run: DescribedRun, figures: list[Figure], tables: list[Table]) -> list[str]:
     """What the test found; each leading pair; the other pairs; the model; where to look."""
     paragraphs = [[verdicts.outcome_sentence(run)]]
     for pair in run.leading.itertuples():

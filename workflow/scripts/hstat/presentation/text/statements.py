@@ -7,18 +7,18 @@ from hstat.presentation.language import Messages
 from hstat.presentation.numbers import number, p_relation, p_value, percent
 from hstat.presentation.results import PAIR, is_interaction
 from hstat.presentation.text import verdicts
-from hstat.presentation.text.account import Account
+from hstat.presentation.text.described_run import DescribedRun
 
 _NAMED_FEATURES = 3
 
 
-def scores_in_words(run: Account, scores: dict[str, float]) -> str:
+def scores_in_words(run: DescribedRun, scores: dict[str, float]) -> str:
     return run.say("list.values").join(
         f"{run.say(f'score.{name}')} = {number(value)}" for name, value in scores.items()
     )
 
 
-def accuracy(run: Account) -> Iterator[str]:
+def accuracy(run: DescribedRun) -> Iterator[str]:
     facts = run.facts
     for part, rows in (("test", "test_rows"), ("cv", "cv_rows"), ("all_rows", "prepared_rows")):
         if scores := run.scores(part):
@@ -27,7 +27,7 @@ def accuracy(run: Account) -> Iterator[str]:
             yield run.say(f"results.scores.{part}", scores=words, rows=facts[rows], folds=folds)
 
 
-def weakness(run: Account) -> Iterator[str]:
+def weakness(run: DescribedRun) -> Iterator[str]:
     if run.facts["poor_model"]:
         yield run.say("results.scores.poor")
     if run.facts["weak_model"]:
@@ -40,13 +40,13 @@ def weakness(run: Account) -> Iterator[str]:
         )
 
 
-def by_prediction(run: Account) -> Iterator[str]:
+def by_prediction(run: DescribedRun) -> Iterator[str]:
     if reason := run.facts.get("prediction_reason"):
         why = run.say(f"by_prediction.{reason['kind']}", name=reason["name"])
         yield run.say("by_prediction.sentence", reason=why, rows=run.facts["exact_rows"])
 
 
-def total(run: Account) -> Iterator[str]:
+def total(run: DescribedRun) -> Iterator[str]:
     share = run.results.metrics["H2_total"]
     if not run.facts["var_f"] > 0:
         yield run.say("results.total.constant", output=run.output)
@@ -56,7 +56,7 @@ def total(run: Account) -> Iterator[str]:
         yield run.say("results.total.none", output=run.output)
 
 
-def pair_in_full(run: Account, pair: Any) -> Iterator[str]:
+def pair_in_full(run: DescribedRun, pair: Any) -> Iterator[str]:
     """A leading pair's size, what it does, and what to bear in mind."""
     yield run.say(
         "results.pair.confirmed" if run.is_tested else "results.pair.not_tested",
@@ -69,7 +69,7 @@ def pair_in_full(run: Account, pair: Any) -> Iterator[str]:
     yield from verdicts.reservations(run, pair)
 
 
-def further_pairs(run: Account) -> Iterator[str]:
+def further_pairs(run: DescribedRun) -> Iterator[str]:
     """The confirmed pairs that are not described."""
     rest = run.confirmed.drop(run.leading.index, errors="ignore")
     if len(rest):
@@ -77,7 +77,7 @@ def further_pairs(run: Account) -> Iterator[str]:
     yield from verdicts.beyond_the_table(run)
 
 
-def refit_test(run: Account) -> Iterator[str]:
+def refit_test(run: DescribedRun) -> Iterator[str]:
     """It names no pair, so that none has a second verdict."""
     count = run.facts["null_replicates"]
     if "too_few_replicates" in run.facts["notes"]:
@@ -87,7 +87,7 @@ def refit_test(run: Account) -> Iterator[str]:
         yield run.say("results.refit.total", count=count, p=p_relation(p), least=p_value(smallest))
 
 
-def stability(run: Account) -> Iterator[str]:
+def stability(run: DescribedRun) -> Iterator[str]:
     if not run.facts["bootstrap_replicates"] or run.leading.empty:
         return
     first = run.leading.iloc[0]
@@ -102,7 +102,7 @@ def stability(run: Account) -> Iterator[str]:
     )
 
 
-def cautions(run: Account) -> Iterator[str]:
+def cautions(run: DescribedRun) -> Iterator[str]:
     """Those that touch the leading pairs. The tables flag every pair."""
     top = run.leading[is_interaction(run.leading["share"])]
     for caution in verdicts.PAIR_CAUTIONS:
@@ -119,7 +119,7 @@ def cautions(run: Account) -> Iterator[str]:
         yield Messages("methods", run.language)("pairs.limited", count=count, of=of)
 
 
-def top_features(run: Account) -> Iterator[str]:
+def top_features(run: DescribedRun) -> Iterator[str]:
     features = run.results.features
     top = features[is_interaction(features["H2"])].head(_NAMED_FEATURES)
     if len(top):
@@ -131,7 +131,7 @@ def top_features(run: Account) -> Iterator[str]:
         yield run.say(f"results.features.{statistic}", features=run.listed(described))
 
 
-def top_triple(run: Account) -> Iterator[str]:
+def top_triple(run: DescribedRun) -> Iterator[str]:
     """Triples have no test, so one is named only beside a confirmed pair of its features."""
     pairs = [set(pair) for pair in run.leading[PAIR].to_numpy()]
     for first in run.results.triples.head(1).itertuples():

@@ -11,7 +11,7 @@ from hstat.presentation.leading import kind_word
 from hstat.presentation.numbers import number, p_value
 from hstat.presentation.results import PAIR
 from hstat.presentation.text import verdicts
-from hstat.presentation.text.account import SCORED_PARTS, Account
+from hstat.presentation.text.described_run import SCORED_PARTS, DescribedRun
 from hstat.presentation.text.descriptive import MOST_DESCRIBED, descriptive_statistics
 from hstat.presentation.text.methods import model_arguments
 
@@ -70,7 +70,7 @@ class Table:
         return len(self.columns[0].values)
 
 
-def paper_tables(run: Account) -> list[Table]:
+def paper_tables(run: DescribedRun) -> list[Table]:
     contents = {
         "settings": (run.say("table.settings.caption"), _settings(run)),
         "pairs": (_pair_caption(run), _pairs(run, run.results.pairs.head(run.top_k_pairs), ())),
@@ -85,13 +85,13 @@ def paper_tables(run: Account) -> list[Table]:
     ]
 
 
-def pair_table(run: Account, pairs: pd.DataFrame) -> Table:
+def pair_table(run: DescribedRun, pairs: pd.DataFrame) -> Table:
     """The report's table of pairs, which also says what kind each leading one is."""
     rows = _pairs(run, pairs, ("kind",))
     return Table("pairs", "", _pair_caption(run), _columns(run, rows))
 
 
-def _columns(run: Account, rows: pd.DataFrame) -> list[Column]:
+def _columns(run: DescribedRun, rows: pd.DataFrame) -> list[Column]:
     minor = {*_MINOR, *(["H2"] if "pair" in rows else [])}
     return [
         Column(
@@ -105,7 +105,7 @@ def _columns(run: Account, rows: pd.DataFrame) -> list[Column]:
     ]
 
 
-def _settings(run: Account) -> pd.DataFrame:
+def _settings(run: DescribedRun) -> pd.DataFrame:
     facts, say, trained_here = run.facts, run.say, run.is_trained_here
     averaged = facts["exact_rows" if facts["estimator"] == "exact" else "background_rows"]
     counts = {name: facts[name] for name in ("cv_folds", "null_replicates", "bootstrap_replicates")}
@@ -133,11 +133,11 @@ def _settings(run: Account) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["setting", "value"])
 
 
-def _ranking(run: Account) -> str:
+def _ranking(run: DescribedRun) -> str:
     return run.say(f"statistic.{run.facts['rank_by'] if run.is_tested else run.statistic}")
 
 
-def _pair_caption(run: Account) -> str:
+def _pair_caption(run: DescribedRun) -> str:
     parts = [run.say("table.pairs.caption", ranking=_ranking(run), output=run.output)]
     parts.append(run.say("table.pairs.tested" if run.is_tested else "outcome.not_tested"))
     if run.facts["null_replicates"]:
@@ -145,7 +145,7 @@ def _pair_caption(run: Account) -> str:
     return run.paragraph(parts)
 
 
-def _pairs(run: Account, pairs: pd.DataFrame, further: tuple[str, ...]) -> pd.DataFrame:
+def _pairs(run: DescribedRun, pairs: pd.DataFrame, further: tuple[str, ...]) -> pd.DataFrame:
     kinds = (run.confirmed if run.is_tested else run.leading)["kind"].dropna()
     rows = pairs.assign(
         pair=[run.named(*pair) for pair in pairs[PAIR].to_numpy()],
@@ -159,7 +159,7 @@ def _pairs(run: Account, pairs: pd.DataFrame, further: tuple[str, ...]) -> pd.Da
     return rows[[name for name in wanted if name in rows]]
 
 
-def _feature_caption(run: Account) -> str:
+def _feature_caption(run: DescribedRun) -> str:
     statistic = run.facts["feature_statistic"]
     parts = [run.say(f"table.features.{statistic}", output=run.output)]
     parts.append(run.say("table.features.importance"))
@@ -170,7 +170,7 @@ def _feature_caption(run: Account) -> str:
     return run.paragraph(parts)
 
 
-def _features(run: Account) -> pd.DataFrame:
+def _features(run: DescribedRun) -> pd.DataFrame:
     """The last row is the whole model's total H."""
     features, metrics = run.results.features.head(_MOST_FEATURES), run.results.metrics
     partners: dict[str, str] = {}
@@ -190,13 +190,13 @@ def _features(run: Account) -> pd.DataFrame:
     return pd.DataFrame([*rows[wanted].to_dict("records"), total], columns=wanted)
 
 
-def _scores(run: Account) -> pd.DataFrame:
+def _scores(run: DescribedRun) -> pd.DataFrame:
     by_part = {part: scores for part in SCORED_PARTS if (scores := run.scores(part))}
     table = pd.DataFrame(by_part).rename(index=lambda name: run.say(f"score.{name}"))
     return table.rename_axis("score").reset_index()
 
 
-def _variable_caption(run: Account) -> str:
+def _variable_caption(run: DescribedRun) -> str:
     parts = [run.say("table.variables.caption", rows=run.facts["prepared_rows"])]
     if len(run.results.dataset_facts["features"]) > MOST_DESCRIBED:
         parts.append(run.say("table.variables.cut", count=MOST_DESCRIBED))

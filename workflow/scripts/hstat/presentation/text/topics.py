@@ -7,7 +7,7 @@ import pandas as pd
 
 from hstat.presentation.language import Messages
 from hstat.presentation.text import methods, statements, verdicts
-from hstat.presentation.text.account import Account
+from hstat.presentation.text.described_run import DescribedRun
 
 _COUNTED = (
     *("note rows skipped", "units row skipped", "total row skipped", "listed rows skipped"),
@@ -23,19 +23,19 @@ class Topic:
     sentences: list[str]
 
 
-def topics(run: Account) -> list[Topic]:
+def topics(run: DescribedRun) -> list[Topic]:
     parts = {"test": _test, "model": _model, "cautions": _cautions, "preparation": _preparation}
     found = [Topic(run.say(f"topic.{key}"), list(part(run))) for key, part in parts.items()]
     return [topic for topic in found if topic.sentences]
 
 
-def preparation_in_words(run: Account) -> pd.DataFrame:
+def preparation_in_words(run: DescribedRun) -> pd.DataFrame:
     """The preparation table, with each decision explained."""
     table = run.results.preparation
     return table.assign(meaning=[_meaning(run, decision) for decision in table["decision"]])
 
 
-def preparation_cautions(run: Account, *, of_target: bool) -> Iterator[str]:
+def preparation_cautions(run: DescribedRun, *, of_target: bool) -> Iterator[str]:
     """Those about a leak of the target, or the others."""
     for row in run.results.preparation.query("step == 'caution'").itertuples():
         if ("target" in row.decision) == of_target:
@@ -44,11 +44,11 @@ def preparation_cautions(run: Account, *, of_target: bool) -> Iterator[str]:
             yield run.say(key, column=f"“{row.column}”", meaning=meaning, detail=row.detail)
 
 
-def _meaning(run: Account, decision: str) -> str:
+def _meaning(run: DescribedRun, decision: str) -> str:
     return Messages("preparation", run.language)(decision)
 
 
-def _test(run: Account) -> Iterator[str]:
+def _test(run: DescribedRun) -> Iterator[str]:
     if run.is_tested:
         yield run.say("advice.test")
         yield run.paragraph(verdicts.dependence(run))
@@ -61,20 +61,20 @@ def _test(run: Account) -> Iterator[str]:
     yield from statements.stability(run)
 
 
-def _model(run: Account) -> Iterator[str]:
+def _model(run: DescribedRun) -> Iterator[str]:
     yield from methods.model_choice(run)
     yield from statements.accuracy(run)
     yield from statements.total(run)
     yield from statements.by_prediction(run)
 
 
-def _cautions(run: Account) -> Iterator[str]:
+def _cautions(run: DescribedRun) -> Iterator[str]:
     yield from statements.cautions(run)
     yield from preparation_cautions(run, of_target=False)
     yield run.say("advice.no_causes")
 
 
-def _preparation(run: Account) -> Iterator[str]:
+def _preparation(run: DescribedRun) -> Iterator[str]:
     dataset, table = run.results.dataset_facts, run.results.preparation
     key = "all_rows" if dataset["rows"] == dataset["raw_rows"] else "some_rows"
     counts = {"rows": dataset["rows"], "of": dataset["raw_rows"]}
@@ -90,7 +90,7 @@ def _preparation(run: Account) -> Iterator[str]:
         yield run.say("preparation.not_stratified")
 
 
-def _detail(run: Account, step: str, decision: str, rows: pd.DataFrame) -> str:
+def _detail(run: DescribedRun, step: str, decision: str, rows: pd.DataFrame) -> str:
     """Empty for a decision that changes no data. Columns go by their names in the table."""
     if step == "left out":
         return run.listed((f"“{column}”" for column in rows["column"]), _MOST_NAMES)

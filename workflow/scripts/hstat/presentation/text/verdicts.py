@@ -8,17 +8,17 @@ import pandas as pd
 
 from hstat.presentation.numbers import number, p_relation
 from hstat.presentation.results import is_interaction
-from hstat.presentation.text.account import Account
+from hstat.presentation.text.described_run import DescribedRun
 
 PAIR_CAUTIONS = ("weak", "associated", "above_one")
 
 
-def verdict_word(run: Account, pair: Any) -> str:
+def verdict_word(run: DescribedRun, pair: Any) -> str:
     """`pair`, here and below, is a row of `pairs` from `itertuples`."""
     return run.say(f"verdict.{pair.verdict if run.is_tested else 'not_tested'}")
 
 
-def verdict_with_p(run: Account, pair: Any) -> str:
+def verdict_with_p(run: DescribedRun, pair: Any) -> str:
     word = verdict_word(run, pair)
     if not run.is_tested:
         return word
@@ -27,7 +27,7 @@ def verdict_with_p(run: Account, pair: Any) -> str:
     return run.say("verdict.with_p", verdict=word, p=p_relation(pair.p_adjusted))
 
 
-def outcome(run: Account) -> str:
+def outcome(run: DescribedRun) -> str:
     """What the test found in the whole run: a key of the catalog's `outcome` and `headline`."""
     if not run.is_tested:
         return "not_tested" if len(run.interacting) else "additive"
@@ -38,7 +38,7 @@ def outcome(run: Account) -> str:
     return "none_here" if run.facts["test"]["confirmed_elsewhere"] else "none"
 
 
-def outcome_sentence(run: Account) -> str:
+def outcome_sentence(run: DescribedRun) -> str:
     pairs, key = run.results.pairs, outcome(run)
     if not run.is_tested:
         return run.say(f"outcome.{key}")
@@ -48,13 +48,13 @@ def outcome_sentence(run: Account) -> str:
     return run.say(f"outcome.{key}", count=len(run.confirmed), of=len(pairs), p=p)
 
 
-def beyond_the_table(run: Account) -> Iterator[str]:
+def beyond_the_table(run: DescribedRun) -> Iterator[str]:
     """Confirmed pairs that `max_pair_features` kept from being measured."""
     if run.is_tested and (pairs := run.facts["test"]["confirmed_elsewhere"]):
         yield run.say("outcome.elsewhere", pairs=run.listed(run.quoted(*pair) for pair in pairs))
 
 
-def untestable_pairs(run: Account) -> Iterator[str]:
+def untestable_pairs(run: DescribedRun) -> Iterator[str]:
     pairs = run.results.pairs
     if run.is_tested and outcome(run) != "not_testable":
         for reason, some in pairs[pairs["verdict"] == "not_testable"].groupby("verdict_reason"):
@@ -62,7 +62,7 @@ def untestable_pairs(run: Account) -> Iterator[str]:
             yield run.say("outcome.some_untestable", pairs=run.pair_names(some), reason=words)
 
 
-def dependence(run: Account) -> Iterator[str]:
+def dependence(run: DescribedRun) -> Iterator[str]:
     """Which rows were found or declared to be alike, and how the test allowed for it."""
     if not run.is_tested:
         return
@@ -85,7 +85,7 @@ def dependence(run: Account) -> Iterator[str]:
         yield run.say("dependence.copies", count=found["copies"])
 
 
-def reservations(run: Account, pair: Any) -> Iterator[str]:
+def reservations(run: DescribedRun, pair: Any) -> Iterator[str]:
     """What a reader must know before quoting a confirmed pair."""
     for feature, twin in _twins(run, pair):
         yield run.say("pair.twin", feature=run.quoted(feature), twin=run.quoted(twin))
@@ -93,7 +93,7 @@ def reservations(run: Account, pair: Any) -> Iterator[str]:
         yield run.say("pair.not_learnt")
 
 
-def cautions_by_pair(run: Account, pairs: pd.DataFrame) -> list[str]:
+def cautions_by_pair(run: DescribedRun, pairs: pd.DataFrame) -> list[str]:
     """A few words for each row of `pairs`, in place of its flags."""
     flags = (*PAIR_CAUTIONS, "poor_model")
     words = [run.say(f"flag.{flag}") for flag in flags]
@@ -105,7 +105,7 @@ def cautions_by_pair(run: Account, pairs: pd.DataFrame) -> list[str]:
     ]
 
 
-def _flags_of_test(run: Account, pair: Any) -> Iterator[str]:
+def _flags_of_test(run: DescribedRun, pair: Any) -> Iterator[str]:
     if run.is_tested and pair.verdict == "not_testable":
         yield _reason(run, pair)
     for feature, twin in _twins(run, pair):
@@ -114,12 +114,12 @@ def _flags_of_test(run: Account, pair: Any) -> Iterator[str]:
         yield run.say("flag.not_learnt")
 
 
-def _twins(run: Account, pair: Any) -> list[tuple[str, str]]:
+def _twins(run: DescribedRun, pair: Any) -> list[tuple[str, str]]:
     if not run.is_tested or not pair.confirmed:
         return []
     both = [(pair.feature_1, pair.twin_1), (pair.feature_2, pair.twin_2)]
     return [(feature, twin) for feature, twin in both if twin]
 
 
-def _reason(run: Account, pair: Any) -> str:
+def _reason(run: DescribedRun, pair: Any) -> str:
     return run.say(f"verdict.reason.{pair.verdict_reason}")

@@ -20,7 +20,7 @@ SCORED_PARTS = {"train": "_train", "cv": "_cv", "test": "", "all_rows": "_all_ro
 
 
 @dataclass(frozen=True)
-class Account:
+class DescribedRun:
     """`settings` is the resolved config of this one run."""
 
     results: Results
