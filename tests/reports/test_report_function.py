@@ -36,7 +36,7 @@ def test_the_page_has_the_numbers_and_verdicts_of_pairwise(tmp_path):
     encoder = make_column_transformer((OneHotEncoder(), ["kind"]), remainder="passthrough")
     model = make_pipeline(encoder, GradientBoostingClassifier(n_estimators=20)).fit(X, y)
     options = {"y": y, "weights": np.arange(300) % 5, "positive_class": "high", "scale": "logit"}
-    report = reporting.report(model, X, path=tmp_path / "r.html", labels={"a": "Dose"}, **options)
+    report = hstat.report(model, X, path=tmp_path / "r.html", labels={"a": "Dose"}, **options)
     expected = hstat.pairwise(model, X, **options)
     shown = pd.DataFrame(pairs_of(report))
     np.testing.assert_allclose(shown["value"], expected["pure_strength"], atol=1e-12)
@@ -55,7 +55,7 @@ def test_the_page_has_the_numbers_and_verdicts_of_pairwise(tmp_path):
 def test_without_a_target_the_page_says_that_nothing_was_tested(tmp_path):
     X = pd.DataFrame(table()[["a", "b", "c"]].to_numpy())
     (tmp_path / "r.html").write_bytes(reporting._MARK)
-    report = reporting.report(
+    report = hstat.report(
         lambda t: t[0] * t[2] + t[1], X, path=tmp_path / "r.html", language="zh"
     )
     assert re.findall("<h2>(.*)</h2>", first_screen(report)) == ["0 × 2"]
@@ -70,5 +70,11 @@ def test_another_file_is_never_replaced(tmp_path):
     mine.write_text("<html>my own</html>")
     model = RandomForestRegressor(2).fit(frame[["a", "b"]], frame["y"])
     with pytest.raises(hstat.HstatError, match="is no report of hstat"):
-        reporting.report(model, frame[["a", "b"]], path=mine)
+        hstat.report(model, frame[["a", "b"]], path=mine)
     assert mine.read_text() == "<html>my own</html>"
+
+
+def test_several_targets_are_described_in_common_units(tmp_path):
+    X = table(40)[["a", "b"]]
+    model = RandomForestRegressor(2, random_state=0).fit(X, np.c_[X.a * X.b, 1000 * X.a])
+    assert "standardised prediction" in first_screen(hstat.report(model, X, path=tmp_path / "r"))
