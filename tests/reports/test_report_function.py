@@ -55,9 +55,7 @@ def test_the_page_has_the_numbers_and_verdicts_of_pairwise(tmp_path):
 def test_without_a_target_the_page_says_that_nothing_was_tested(tmp_path):
     X = pd.DataFrame(table()[["a", "b", "c"]].to_numpy())
     (tmp_path / "r.html").write_bytes(reporting._MARK)
-    report = hstat.report(
-        lambda t: t[0] * t[2] + t[1], X, path=tmp_path / "r.html", language="zh"
-    )
+    report = hstat.report(lambda t: t[0] * t[2] + t[1], X, path=tmp_path / "r.html", language="zh")
     assert re.findall("<h2>(.*)</h2>", first_screen(report)) == ["0 × 2"]
     assert "未经检验" in first_screen(report)
     assert "已确认" not in first_screen(report)

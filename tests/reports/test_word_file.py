@@ -66,3 +66,12 @@ def test_descriptive_statistics_are_those_of_the_table(run):
     sites = shown[shown.index.str.startswith("site")]
     assert sites.index[-1] == "site: 4 other levels"
     assert sites["n"].astype(int).sum() == 160
+
+
+def test_classes_are_listed_in_their_given_order(tmp_path):
+    frame = table().assign(y=lambda t: pd.qcut(t.y, 3, ["low", "mid", "high"]).astype(str))
+    run = reported(tmp_path, frame, dataset={"level_order": {"y": ["low", "mid", "high"]}})
+    shown = rows_of(written(run, "en").tables[4]).head(3)
+    assert shown[["Variable", "n"]].values.tolist() == [
+        [f"y: {name}", str((frame["y"] == name).sum())] for name in ("low", "mid", "high")
+    ]

@@ -104,7 +104,8 @@ def report(
     path = Path(path).expanduser().absolute()
     _require_replaceable(path)
     explained = (scale, multiclass, positive_class, pd_sample_size, random_state, threads)
-    analysis = analyse(*_with_text_names(model, X), weights, feature_groups, *explained)
+    model, X = _with_text_names(model, X)
+    analysis = analyse(model, X, weights, feature_groups, *explained)
     if analysis.features.shape[1] < 2:
         raise HstatError("An interaction needs two features, and X has one only.")
     target = evidence = None
