@@ -33,7 +33,7 @@ TARGET_RATIO = 3
 FORMS = {
     "csv": "full-precision floats, whole numbers, a category and some gaps",
     "short": "the same with three decimals, which pandas reads fastest",
-    "irregular": "a note between the rows, which rules out the quick parser",
+    "irregular": "a note between the rows, which makes every cell be read as text first",
     "parquet": "the first form as parquet, against pandas.read_parquet",
 }
 

@@ -3,6 +3,7 @@
 import gzip
 import io
 import re
+import zipfile
 
 import numpy as np
 import openpyxl
@@ -228,6 +229,16 @@ def test_a_stray_cell_far_from_the_table_changes_nothing(tmp_path, cell):
     workbook.active[cell] = 1
     workbook.save(content := io.BytesIO())
     assert_same(preprocessed(tmp_path, content.getvalue()).table, table)
+
+
+def test_an_ods_sheet_with_a_far_off_cell_is_refused(tmp_path):
+    cell = '<table:table-cell office:value-type="float" office:value="1"/>'
+    far = f'<table:table-cell table:number-columns-repeated="16383"/>{cell}'
+    rows = f'<table:table-row table:number-rows-repeated="5000">{cell}</table:table-row>'
+    rows += f"<table:table-row>{far}</table:table-row>"
+    with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
+        archive.writestr("content.xml", f'<table:table table:name="s">{rows}</table:table>')
+    assert "empty cells" in refusal(tmp_path, content.getvalue())
 
 
 @pytest.mark.parametrize(

@@ -159,7 +159,7 @@ class Dataset(Section):
     target_column: Name
     """The column that the model predicts."""
     feature_cols: Names | None = None
-    """The features. By default all other columns, less identifiers, free text and dates."""
+    """The features. By default all other columns, less row numbers, names, free text and dates."""
     exclude_cols: Names = Field(default=[])
     """Columns to leave out."""
     categorical_cols: Names = Field(default=[])

@@ -87,6 +87,7 @@ def _prepare(table: Table, choices: Choices, notes: list[Note]) -> Prepared:
         group: [member for member in members if member in features]
         for group, members in roles.feature_groups.items()
     }
+    measured = [*roles.features, roles.target]
     description = Description(
         task=task,
         target=name,
@@ -98,7 +99,7 @@ def _prepare(table: Table, choices: Choices, notes: list[Note]) -> Prepared:
         categorical=[feature for feature in features if feature in roles.categorical],
         feature_groups={group: members for group, members in groups.items() if members},
         class_order=_class_order(roles, target),
-        units={c.name: c.unit for c in [*roles.features, roles.target] if c.unit},
+        units={c.name: c.unit for c in measured if c.unit and c.name not in roles.categorical},
         duplicate_rows=duplicates,
     )
     return Prepared(

@@ -65,40 +65,33 @@ def assign_roles(table: Table, choices: Choices, notes: list[Note]) -> Roles:
     order = {find.one(name, "level_order").name: [*to] for name, to in choices.level_order.items()}
     declared = {*find.names(choices.categorical_cols, "categorical_cols"), *order}
     excluded = set(find.names(choices.exclude_cols, "exclude_cols"))
-    sources = {table.find(name, "date_parts").name for name in choices.date_parts}
+    _refuse_doubtful_rows(table, declared & excluded)
+    excluded |= {table.find(name, "date_parts").name for name in choices.date_parts} - declared
     chosen = None
     if choices.feature_cols is not None:
         chosen = dict.fromkeys([*find.names(choices.feature_cols, "feature_cols"), *derived])
     _refuse_two_roles(target, weight, group, time, chosen or ())
-    _refuse_doubtful_rows(table, declared)
-    dependence = {
-        column.name: role for role, column in (("groups", group), ("time", time)) if column
-    }
-    notes += [Note(role, name) for name, role in dependence.items()]
+    notes += [Note(role, c.name) for role, c in (("groups", group), ("time", time)) if c]
 
     features, left_out, doubts = {}, [], []
     for name, column in find.table.columns.items():
         if column is target or column is weight:
             continue
-        if name in dependence and (name not in (chosen or ()) or name in excluded):
-            left_out.append(column)
-            continue
         reason = None if name in declared or name in derived else reason_to_leave_out(column)
-        if name in sources and name not in declared:
-            note = Note("date or time", name, detail="excluded")
+        if (column is group or column is time) and (name in excluded or name not in (chosen or ())):
+            pass
         elif name in excluded or (chosen is not None and name not in chosen):
-            asked = "excluded" if name in excluded else "not chosen"
-            why = reason.decision if reason else "unreadable" if column.fault else asked
-            note = Note(why, name, detail="" if why == asked else asked)
+            notes.append(
+                _as_asked(column, "excluded" if name in excluded else "not chosen", reason)
+            )
         elif reason and chosen is None:
-            note = Note(reason.decision, name)
+            notes.append(Note(reason.decision, name))
             doubts += [] if reason.certain else [_doubt(name, reason)]
         elif not choices.encode_categorical and (name in declared or _holds_labels(column)):
-            note = Note("not numeric", name)
+            notes.append(Note("not numeric", name))
         else:
             features[name] = column.as_labels() if name in declared else column
             continue
-        notes.append(note)
         left_out.append(column)
     ordered = [features[name] for name in chosen or features if name in features]
     if chosen is None:
@@ -112,6 +105,13 @@ def assign_roles(table: Table, choices: Choices, notes: list[Note]) -> Roles:
     return Roles(target, weight, group, time, ordered, left_out, categorical, order, groups)
 
 
+def _as_asked(column: Column, asked: str, reason: Reason | None) -> Note:
+    """A column that the config leaves out keeps the reason that it would have had."""
+    if reason or column.fault:
+        return Note(reason.decision if reason else "unreadable", column.name, detail=asked)
+    return Note(asked, column.name)
+
+
 def _holds_labels(column: Column) -> bool:
     return column.kind in ("text", "date") and not column.fault
 
@@ -122,7 +122,7 @@ def _numbers_from_one(column: Column) -> bool:
 
 
 def _date_parts(find: _Finder, choices: Choices) -> dict[str, Column]:
-    derived = {}
+    derived: dict[str, Column] = {}
     for source, parts in choices.date_parts.items():
         column = find.one(source, "date_parts")
         names = {f"{column.name}_{part}": part for part in parts}
@@ -174,8 +174,8 @@ def _refuse_two_roles(
         raise HstatError(f"{weight.name!r} cannot be in both `weight_column` and `feature_cols`.")
 
 
-def _refuse_doubtful_rows(table: Table, declared: set[str]) -> None:
-    rows = [row for row, doubt in table.doubts.items() if doubt.column not in declared]
+def _refuse_doubtful_rows(table: Table, settled: set[str]) -> None:
+    rows = [row for row, doubt in table.doubts.items() if doubt.column not in settled]
     if rows:
         label = table.doubts[rows[0]].label
         looks = f"is labelled {label!r}" if label else "looks like a total or a statistic"

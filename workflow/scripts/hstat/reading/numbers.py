@@ -131,8 +131,8 @@ class WrittenNumbers:
         if None in self.readings:
             words = self._shown([reading is None for reading in self.readings], rows)
             undetected = (
-                " A value below a detection limit is not missing: `missing_values` drops its row "
-                "unless `missing: keep` is set, whereas a number put in its place in the file, "
+                " A value below a detection limit is not missing: `missing_values` may drop its "
+                "row unless `missing: keep` is set, whereas a number put in its place in the file, "
                 "such as half the limit, keeps the row."
             )
             raise HstatError(

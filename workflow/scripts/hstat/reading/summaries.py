@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Iterator
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -83,10 +84,18 @@ class _Cell(NamedTuple):
         return is_centre or len(pd.unique(self.parts)) <= 7
 
 
-class _Table:
+class _Search:
     def __init__(self, columns: list[Column], target: Column | None) -> None:
         self.numbers = [(c.numbers, c is target) for c in columns if c.numbers is not None]
         self.size = len(columns[0].values)
+        self.closing = range(max(self.size // 2 + 1, self.size - _CLOSING_ROWS), self.size)
+        self.labels = list(_labels(columns))
+        self.is_part = np.ones(self.size, bool)  # of the whole table's summaries
+        for _, _, rows in self.labels:
+            self.is_part[rows] = False
+        # Where each run of rows without a label starts and ends.
+        self.edges = np.flatnonzero(np.diff(self.is_part, prepend=False, append=False))
+        self.found: dict[int, Suspect] = {}
 
     def cells(self, row: int, parts: slice | np.ndarray) -> Iterator[_Cell]:
         for values, is_target in self.numbers:
@@ -95,59 +104,70 @@ class _Table:
                 if len(others := others[~np.isnan(others)]):
                     yield _Cell(values[row], others, is_target)
 
-    def may_hold_sums(self, row: int) -> bool:
-        """A quick look, which spares the ordinary rows of a long table."""
-        start = slice(1, min(row or 100, 100))
-        towering = [cell.towers() for cell in self.cells(row, start)]
-        return 4 * sum(towering) >= max(1, len(towering))
+    def judge_labelled(self) -> None:
+        # A level such as Average is found to be data first, and so counts in the table's total.
+        for column, label, rows in sorted(self.labels, key=lambda each: -len(each[2])):
+            recurs, is_rare = len(rows) > 1, 3 * len(rows) <= self.size
+            first = [self._with_label(label, row, recurs) for row in rows[:_JUDGED] if is_rare]
+            if 2 * first.count("data") < len(first) or (column.fault and _is_exact(label)):
+                for row in rows.tolist():
+                    is_proven = self._with_label(label, row, recurs) == "proven"
+                    self.found[row] = Suspect(
+                        "proven" if is_proven else "doubtful", label, column.name
+                    )
+                continue
+            self.is_part[[row for row in rows if recurs or row not in self.closing]] = True
+            if not recurs and _is_exact(label) and not re.fullmatch("[A-Z]{2}", label):
+                self.found.setdefault(int(rows[0]), Suspect("data", label, column.name))
+
+    def judge_ends(self) -> None:
+        is_past_data = False  # no data follow a summary of the whole table
+        for row in [*self.closing, 0]:
+            if row in self.found:
+                is_past_data |= self.found[row].verdict == "proven" and len(self.edges) <= 4
+                continue
+            verdict = self._without_label(row) or ("doubtful" if row and is_past_data else None)
+            if verdict:
+                self.found[row], self.is_part[row], is_past_data = Suspect(verdict), False, True
+
+    def _with_label(self, label: str, row: int, recurs: bool) -> str:
+        """The row may sum up the rows above it, those below it or, at an end, the whole table."""
+        below = int(np.searchsorted(self.edges, row, "right")) // 2
+        runs = self.edges.reshape(-1, 2)[max(0, below - 1) : below + 1]
+        candidates: list[slice | np.ndarray] = [slice(*run) for run in runs]
+        candidates += [self.is_part] if row == 0 or row in self.closing else []
+        verdicts = [_verdict(label, list(self.cells(row, parts)), recurs) for parts in candidates]
+        return next((word for word in ("proven", "doubtful") if word in verdicts), "data")
+
+    def _without_label(self, row: int) -> str | None:
+        parts = self.is_part.copy()
+        parts[row or self.size :] = parts[row] = False
+        if parts.sum() < _FEWEST_PARTS:
+            return None
+        # A look at the first rows spares a long table its sums.
+        start = islice(self.cells(row, slice(1, min(row or 100, 100))), _JUDGED)
+        if 4 * sum(towering := [cell.towers() for cell in start]) >= len(towering):
+            sums, clear = [], 0
+            for cell in self.cells(row, parts):
+                sums.append(cell.equals(np.sum))
+                if sums[-1] and cell.towers() and np.count_nonzero(cell.parts) >= _FEWEST_PARTS:
+                    clear += 1
+            if clear and (all(sums) or 2 * clear >= len(sums)):
+                return "proven" if all(sums) else "doubtful"
+        if not all(cell.equals(np.mean) for cell in self.cells(row, parts)):
+            return None
+        chances = [cell.chance() for cell in self.cells(row, parts) if not cell.is_setting()]
+        return "doubtful" if len(chances) > 1 and math.prod(chances) < 1e-6 else None
 
 
 @np.errstate(all="ignore")
 def find_summaries(columns: list[Column], target: Column | None) -> dict[int, Suspect]:
     """By position, the rows that are, or look like, summaries."""
-    table = _Table(columns, target)
-    if not table.numbers or table.size <= _FEWEST_PARTS:
-        return {}
-    closing = range(max(table.size // 2 + 1, table.size - _CLOSING_ROWS), table.size)
-    labels = list(_labels(columns))
-    is_part = np.ones(table.size, bool)
-    for _, _, rows in labels:
-        is_part[rows] = False
-    found: dict[int, Suspect] = {}
-    edges = np.flatnonzero(np.diff(is_part, prepend=False, append=False))
-    groups = [slice(start, end) for start, end in edges.reshape(-1, 2)]
-
-    def verdict(label: str, row: int, *, recurs: bool) -> str:
-        below = int(np.searchsorted(edges, row, "right")) // 2
-        whole = [is_part] if row == 0 or row in closing else []
-        candidates = [*groups[max(0, below - 1) : below + 1], *whole]
-        verdicts = [_verdict(label, list(table.cells(row, parts)), recurs) for parts in candidates]
-        return next((word for word in ("proven", "doubtful") if word in verdicts), "data")
-
-    # A level such as Average is found to be data first, and so counts in the table's total.
-    for column, label, rows in sorted(labels, key=lambda each: (-len(each[2]), each[2][0] == 0)):
-        recurs = len(rows) > 1
-        is_rare = 3 * len(rows) <= table.size
-        first = [verdict(label, row, recurs=recurs) for row in rows[:_JUDGED] if is_rare]
-        if 2 * first.count("data") < len(first) or (column.fault and _is_exact(label)):
-            for row in rows.tolist():
-                is_proven = verdict(label, row, recurs=recurs) == "proven"
-                found[row] = Suspect("proven" if is_proven else "doubtful", label, column.name)
-        else:
-            is_part[[row for row in rows if recurs or row not in closing]] = True
-            if not recurs and _is_exact(label) and not re.fullmatch("[A-Z]{2}", label):
-                found.setdefault(int(rows[0]), Suspect("data", label, column.name))
-    is_past_end = False  # no data follow a summary of the whole table
-    for row in [*closing, 0]:
-        parts = is_part.copy()
-        parts[row or table.size :] = parts[row] = False
-        if row in found:
-            is_past_end |= found[row].verdict == "proven" and len(groups) <= 2
-        elif word := _verdict_without_label(table, row, parts) or (
-            row and is_past_end and "doubtful"
-        ):
-            found[row], is_part[row], is_past_end = Suspect(word), False, True
-    return {row: _given_target(found[row], row, target) for row in sorted(found)}
+    search = _Search(columns, target)
+    if search.numbers and search.size > _FEWEST_PARTS:
+        search.judge_labelled()
+        search.judge_ends()
+    return {row: _given_target(search.found[row], row, target) for row in sorted(search.found)}
 
 
 def _labels(columns: list[Column]) -> Iterator[tuple[Column, str, np.ndarray]]:
@@ -183,22 +203,6 @@ def _verdict(label: str, cells: list[_Cell], recurs: bool) -> str:
     nearly = named if is_alone else [np.sum] * is_total
     is_near = any(2 * sum(cell.is_near(each) for cell in cells) > len(cells) for each in nearly)
     return "doubtful" if is_near or (is_alone and (is_total or not cells)) else "data"
-
-
-def _verdict_without_label(table: _Table, row: int, parts: np.ndarray) -> str | None:
-    if parts.sum() < _FEWEST_PARTS:
-        return None
-    if table.may_hold_sums(row):
-        sums, clear = [], 0
-        for cell in table.cells(row, parts):
-            sums.append(cell.equals(np.sum))
-            clear += sums[-1] and cell.towers() and np.count_nonzero(cell.parts) >= _FEWEST_PARTS
-        if clear and (all(sums) or 2 * clear >= len(sums)):
-            return "proven" if all(sums) else "doubtful"
-    if not all(cell.equals(np.mean) for cell in table.cells(row, parts)):
-        return None
-    chances = [cell.chance() for cell in table.cells(row, parts) if not cell.is_setting()]
-    return "doubtful" if len(chances) > 1 and math.prod(chances) < 1e-6 else None
 
 
 def _given_target(suspect: Suspect, row: int, target: Column | None) -> Suspect:

@@ -37,7 +37,7 @@ class Package:
         with zipfile.ZipFile(path) as archive:
             refuse_unpacked(path, sum(part.file_size for part in archive.infolist()))
         for table in self._read("content.xml").split(b"<table:table "):  # an ods file's sheets
-            rows = table.rpartition(b"value-type=")[0].split(b"<table:table-row")
+            rows = b"".join(table.rpartition(b"value-type=")[:2]).split(b"<table:table-row")
             cells = (row.rpartition(b"value-type=")[0] for row in rows)
             width = max(
                 row.count(b"<table:table-cell") + _repeats(b"columns", row) for row in cells
