@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import expit
+from sklearn.metrics import log_loss
 
 import hstat
 from hstat.engine.explainer import Explainer
@@ -129,6 +130,38 @@ def test_classes_are_fitted_on_the_log_odds():
     assert first["strength"] == pytest.approx(1, rel=0.2)
 
 
+def test_confident_classes_do_not_make_the_fit_overshoot():
+    random = np.random.default_rng(0)
+    X = random.normal(size=(5000, 2))
+    f = X[:, 0] + np.sin(2 * X[:, 1]) + X[:, 0] * X[:, 1] + random.normal(0, 0.5, len(X))
+    y = pd.qcut(f, 5, labels=False)
+    model = SplineTreesClassifier(n_estimators=1).fit(X[:4000], y[:4000])
+    # Guessing scores ln 5 = 1.61.
+    assert log_loss(y[4000:], model.predict_proba(X[4000:])) < 0.95
+
+
+def test_every_level_of_a_large_category_gets_its_effect():
+    random = np.random.default_rng(0)
+    level, effects = random.integers(600, size=6000), random.normal(size=600)
+    X = np.column_stack([level, random.normal(size=6000)])
+    model = SplineTreesRegressor(n_estimators=1, categorical_features=[True, False])
+    model.fit(X, effects[level] + random.normal(0, 0.5, 6000))
+    assert np.std(model.predict(X) - effects[level]) < 0.25
+
+
+@pytest.mark.parametrize(
+    ("shape", "names"),
+    [
+        (auto.Shape(32, 3, 0), catalog.CANDIDATES),
+        (auto.Shape(800_000, 100, 2), ("splines_boosting", "boosting")),
+        (auto.Shape(5000, 4, 0, (1500,)), ("splines_boosting", "splines_forest")),
+        (auto.Shape(800_000, 4, 150, (1500,)), ("forest",)),
+    ],
+)
+def test_candidates_that_would_take_too_long_are_left_out(shape, names):
+    assert tuple(name for name in catalog.CANDIDATES if auto.candidate(name, shape, 0, 1)) == names
+
+
 def test_a_row_of_little_weight_has_little_say():
     X, f, _ = table(400)
     is_wrong = np.arange(400) % 2 == 1
@@ -164,7 +197,8 @@ def test_the_trees_of_any_odd_table_equal_the_models_own_predictions(seed):
     name = ["splines_boosting", "splines_forest", "splines_boosting", "boosting", "forest"][
         seed % 5
     ]
-    learner = auto.candidate(name, y, task, 0, 1) or auto.candidate("forest", y, task, 0, 1)
+    shape = auto.Shape.of(X, y, task)
+    learner = auto.candidate(name, shape, 0, 1) or auto.candidate("splines_boosting", shape, 0, 1)
     learner = replace(learner, settings=learner.settings | {"n_estimators": 2})
     train = np.arange(rows - 2)
     model = learner.fit(learner.encode(X, train), X, train, y[train], None)

@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -16,9 +16,11 @@ from hstat.models.validation import out_of_fold
 # Unless `cv_folds` is set, the candidates are compared on about this many rows at most.
 MOST_COMPARED_ROWS = 30_000
 _LARGE_TABLE = 5_000
-_MOST_SPLINE_CLASSES = 20
-_ROUNDS = (5, 10, 20, 35, 50, 75, 100, 150, 200, 300, 400)
-_REFERENCE_ROWS = 4_000
+_MOST_BOOSTED_CLASSES = 20
+# A plain forest takes a column for each level, and so does plain boosting from here on.
+_MOST_DUMMIES = 255
+_ROUNDS = (5, 10, 20, 35, 50, 75, 100, 150, 200)
+_REFERENCE_ROWS = {"regression": 4_000, "classification": 1_500}
 # The gap in R2, or in log loss, from which a model is called weak.
 _CLEAR_GAP = 0.05
 
@@ -27,44 +29,56 @@ def default_folds(rows: int) -> int:
     return 5 if rows < _LARGE_TABLE else 3
 
 
-def candidate(
-    name: str, y: pd.Series, task: str, random_state: int, threads: int
-) -> Learner | None:
-    """One of `catalog.CANDIDATES` as it suits this training target, or None if it does not.
+@dataclass(frozen=True)
+class Shape:
+    """What the candidates are fitted to the size of."""
+
+    rows: int  # that train
+    features: int
+    classes: int  # 0 for a number
+    levels: tuple[int, ...] = ()  # of each category
+
+    @classmethod
+    def of(cls, X: pd.DataFrame, y: pd.Series, task: str) -> Self:
+        """`y` is of the training rows."""
+        levels = tuple(len(dtype.categories) for dtype in X.dtypes if dtype == "category")
+        return cls(len(y), X.shape[1], y.nunique() if task == "classification" else 0, levels)
+
+    def rounds(self, most: int) -> int:
+        """Fewer where a round is dear: it grows a tree for each class, on every feature."""
+        return max(round(most / max(self.classes / 2, 1) / max(self.features / 300, 1)), 10)
+
+
+def candidate(name: str, shape: Shape, random_state: int, threads: int) -> Learner | None:
+    """One of `catalog.CANDIDATES` as it suits the table, or None if it does not.
 
     A booster's `n_estimators` is the most that is tried.
     """
-    count, is_large = len(y), len(y) >= _LARGE_TABLE
-    classes = y.nunique() if task == "classification" else 0
-    # A booster grows a tree for each class in each round.
-    per_round = max(classes / 2, 1)
+    is_large, is_huge = shape.rows >= _LARGE_TABLE, shape.rows > MOST_COMPARED_ROWS
+    can_boost = shape.classes <= _MOST_BOOSTED_CLASSES
     # A forest with more leaves would take long to explain.
-    leaf_rows = max(count // 500, 2)
-    forest = {
-        "n_estimators": 100,
-        "max_depth": 0,
-        "max_features": 0.6,
-        "min_samples_leaf": leaf_rows,
-    }
+    leaf = max(shape.rows // 500, 2)
+    forest = {"n_estimators": 100, "max_depth": 0, "max_features": 0.6, "min_samples_leaf": leaf}
     settings: dict[str, Any]
     match name:
-        case "splines_boosting" if classes <= _MOST_SPLINE_CLASSES:
-            model_type, most = "spline_trees", 200 if is_large else 100
-            settings = {"n_estimators": round(most / per_round), "max_depth": 6 if is_large else 3}
-        case "splines_forest" if classes <= 2 and count <= MOST_COMPARED_ROWS:
+        case "splines_boosting" if can_boost:
             model_type = "spline_trees"
-            settings = {"trees": "forest", **forest}
-        case "boosting" if classes <= _MOST_SPLINE_CLASSES:
+            rounds, depth = (200, 6) if is_large else (100, 3)
+            settings = {"n_estimators": shape.rounds(rounds), "max_depth": depth}
+        case "splines_forest" if shape.classes <= 2 and not is_huge:
+            model_type, settings = "spline_trees", {"trees": "forest", **forest}
+        case "boosting" if can_boost and max(shape.levels, default=0) <= _MOST_DUMMIES:
             model_type = "hist_gradient_boosting"
-            settings = {"n_estimators": round(300 / per_round), "max_depth": 6 if is_large else 4}
+            settings = {"n_estimators": shape.rounds(300), "max_depth": 6 if is_large else 4}
             settings |= {"min_samples_leaf": 20 if is_large else 5, "l2_regularization": 1.0}
-        case "forest" if count <= MOST_COMPARED_ROWS or classes > _MOST_SPLINE_CLASSES:
+        case "forest" if not can_boost or (not is_huge and sum(shape.levels) <= _MOST_DUMMIES):
             model_type, settings = "extra_trees", forest
-            if classes:  # a probability needs more rows in its leaf than a mean does
+            if shape.classes:  # a probability needs more rows in its leaf than a mean does
                 model_type = "random_forest"
-                settings = forest | {"max_features": "sqrt", "min_samples_leaf": max(leaf_rows, 4)}
+                settings = forest | {"max_features": "sqrt", "min_samples_leaf": max(leaf // 2, 4)}
         case _:
             return None
+    task = "classification" if shape.classes else "regression"
     return Learner(model_type, settings, task, random_state, threads)
 
 
@@ -104,11 +118,12 @@ def compare_with_reference(
     learner: Learner, rows: Rows, split: Split, predictions: Predictions
 ) -> Reference | None:
     """Clearly better is by a wide gap, and by two standard errors of the rows' differences."""
-    train = rows.take(
-        split.train[sample_units(len(split.train), _REFERENCE_ROWS, learner.random_state)]
-    )
+    most = _REFERENCE_ROWS[learner.task]
+    train = rows.take(split.train[sample_units(len(split.train), most, learner.random_state)])
     test, predicted = rows.take(split.test), predictions.take(split.test)
-    quick = candidate("splines_boosting", train.y, learner.task, learner.random_state, 1)
+    quick = candidate(
+        "splines_boosting", Shape.of(train.X, train.y, learner.task), learner.random_state, 1
+    )
     if quick is None or train.y.nunique() < 2 or len(test.y) < 2:
         return None
     quick = replace(quick, settings={"n_estimators": 10, "max_depth": 4, "learning_rate": 0.2})

@@ -40,6 +40,13 @@ def working_residuals(y: Floats, score: Floats, is_class: bool) -> tuple[Floats,
     return (y - chance) / weights, weights
 
 
+def _log_loss(y: Floats, score: Floats) -> Floats:
+    """By row."""
+    if score.shape[1] == 1:
+        return (np.logaddexp(0, score) - y * score)[:, 0]
+    return -np.log((softmax(score.T).T * y).sum(axis=1) + 1e-300)
+
+
 @dataclass
 class _Score:
     """One output, as a linear model that grows by groups of columns."""
@@ -52,16 +59,17 @@ class _Score:
     # Each chosen pair, with the factors by which its columns were scaled.
     surfaces: list[tuple[tuple[int, int], Floats]] = field(default_factory=list)
 
-    def refit(self, target: Floats, weights: Floats, is_class: bool, rounds: int) -> None:
+    def refit(self, target: Floats, weights: Floats, is_class: bool, rounds: int) -> Floats:
+        """Renew the variances, and return the coefficients that go with them."""
         weighted = self.design * np.sqrt(weights)[:, None]
         gram, moments = weighted.T @ weighted, self.design.T @ (weights * target)
         for _ in range(rounds):
             precision = 1 / self.variance[self.group]
             covariance = np.linalg.inv(gram + np.diag(precision))
-            self.coefficients = covariance @ moments
-            left = weights @ target**2 - self.coefficients @ moments
+            coefficients = covariance @ moments
+            left = weights @ target**2 - coefficients @ moments
             noise = 1 if is_class else max(left / len(target), 1e-8)
-            sizes = np.bincount(self.group, self.coefficients**2 / noise)
+            sizes = np.bincount(self.group, coefficients**2 / noise)
             freedom = np.bincount(self.group, 1 - np.diag(covariance) * precision)
             # A group borrows from the others of its kind, which steadies a small table.
             members = np.bincount(self.kind)[self.kind]
@@ -70,10 +78,14 @@ class _Score:
                 for own in (sizes, freedom)
             )
             self.variance[1:] = np.clip(sizes / np.maximum(freedom, 1e-12), 1e-9, 1e4)[1:]
+        return np.linalg.solve(gram + np.diag(1 / self.variance[self.group]), moments)
 
-    def add_surface(self, pair: tuple[int, int], columns: Floats, scale: Floats, variance: float):
+    def add_surface(
+        self, pair: tuple[int, int], columns: Floats, scale: Floats, variance: float
+    ) -> None:
         self.design = np.hstack([self.design, columns * scale])
         self.group = np.append(self.group, np.full(len(scale), len(self.kind)))
+        self.coefficients = np.append(self.coefficients, np.zeros(len(scale)))
         self.kind = np.append(self.kind, _SURFACE)
         self.variance = np.append(self.variance, variance)
         self.surfaces.append((pair, scale))
@@ -109,13 +121,25 @@ def fit_smooth(
         residuals, curvature = working_residuals(y, fitted, is_class)
         return residuals[:, output], curvature[:, output] * weights
 
+    def move(output: int, proposed: Floats) -> None:
+        """A step on the log-odds can overshoot, so it is halved until it does some good."""
+        score = scores[output]
+        start, precision = score.coefficients, 1 / score.variance[score.group]
+        before = _log_loss(y, fitted) @ weights + precision @ start**2 / 2 if is_class else 0
+        for share in 0.5 ** np.arange(6):
+            score.coefficients = start + share * (proposed - start)
+            fitted[:, output] = offset[output] + score.design @ score.coefficients
+            penalty = precision @ score.coefficients**2 / 2
+            if not is_class or _log_loss(y, fitted) @ weights + penalty <= before:
+                return
+
     def improve() -> None:
-        for _ in range(5 if is_class else 1):
+        for _ in range(6 if is_class else 1):
             for output, score in enumerate(scores):
                 residuals, row_weights = step(output)
                 target = fitted[:, output] - offset[output] + residuals
-                score.refit(target, row_weights, is_class, rounds=2 if is_class else 8)
-                fitted[:, output] = offset[output] + score.design @ score.coefficients
+                proposed = score.refit(target, row_weights, is_class, rounds=1 if is_class else 6)
+                move(output, proposed)
 
     improve()
     for output, score in enumerate(scores):

@@ -9,7 +9,7 @@ from scipy.interpolate import BSpline
 from hstat.arrays import Floats, Ints
 from hstat.models.steps import Bins, bins_of_levels, bins_of_numbers
 
-_MOST_LEVELS = 250
+MOST_LEVELS = 250
 _MOST_LEVELS_IN_A_PAIR = 12
 _BINS_IN_A_PAIR = 32
 
@@ -33,7 +33,7 @@ def curve_basis(matrix: Floats, bins: Bins, is_category: bool, curves: int) -> B
     """For a main effect. A sum of squared coefficients is the usual penalty on a spline's bends."""
     row_bins, shares = _shares(matrix, bins)
     if is_category:
-        return _level_basis(bins, row_bins, shares, _MOST_LEVELS)
+        return _level_basis(bins, row_bins, shares, MOST_LEVELS)
     centres, position = _positions(matrix, bins, row_bins, shares)
     slopes = _standardised(np.column_stack([centres, position])[:, : len(bins.edges)], shares[:-1])
     bends = _bends(position, curves + 2)[:, : max(len(bins.edges) - 1, 0)]

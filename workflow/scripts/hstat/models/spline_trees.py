@@ -17,7 +17,8 @@ from hstat.models.ensemble import Ensemble, Link, Nodes, in_output, join_trees, 
 from hstat.models.predictor import Predictor
 from hstat.models.sklearn_trees import SklearnTrees
 from hstat.models.smooth_fit import fit_smooth, working_residuals
-from hstat.models.steps import bins_of_levels, bins_of_numbers
+from hstat.models.smooth_terms import MOST_LEVELS
+from hstat.models.steps import bins_of_levels, bins_of_numbers, level_means
 
 _BINS = 255
 # More rows than this hardly change a smooth fit. The trees see them all.
@@ -69,7 +70,7 @@ class _SplineTrees(BaseEstimator):
         rows = self._smooth_rows(y, is_class)
         sample = np.asfortranarray(matrix[rows])
         self.bins_ = [
-            bins_of_levels(sample, column) if has_levels else bins_of_numbers(sample, column, _BINS)
+            bins_of_levels(matrix, column) if has_levels else bins_of_numbers(sample, column, _BINS)
             for column, has_levels in enumerate(is_category)
         ]
         # On one thread, since more would change the order of the sums, and so the last digits.
@@ -77,7 +78,15 @@ class _SplineTrees(BaseEstimator):
             self.constant_, self.steps_ = fit_smooth(
                 sample, y[rows], weights[rows], self.bins_, is_category, is_class
             )
-        residuals, curvature = working_residuals(y, self._smooth_score(matrix), is_class)
+        score = self._smooth_score(matrix)
+        for bins in self.bins_:
+            if is_category[bins.column] and len(bins.edges) > MOST_LEVELS:
+                residuals, curvature = working_residuals(y, score, is_class)
+                self.steps_.append(
+                    level_means(matrix, bins, residuals, curvature * weights[:, None])
+                )
+                score += self.steps_[-1].at(matrix)
+        residuals, curvature = working_residuals(y, score, is_class)
         binned = self._binned(matrix)
         self.members_ = [
             self._fit_member(binned, residual, weights * row_curvature)

@@ -82,3 +82,14 @@ class Steps:
         left, right, column, cell = table[:, [0, 1, 2, 4]].T.astype(np.int32)
         values = self.table.reshape(-1, self.table.shape[-1])[cell]
         return Nodes(left, right, column, table[:, 3], np.zeros(len(left), bool), values)
+
+
+def level_means(matrix: Floats, bins: Bins, residuals: Floats, weights: Floats) -> Steps:
+    """Each level's mean residual, shrunk by as much as noise accounts for. For many levels."""
+    level, columns = bins.of(matrix), []
+    for residual, weight in zip(residuals.T, weights.T, strict=True):
+        sums, sizes = (np.bincount(level, v, bins.missing + 1) for v in (weight * residual, weight))
+        noise, seen = np.mean(weight * residual**2), sizes > 0
+        spread = (np.mean(sums[seen] ** 2 / sizes[seen]) - noise) / sizes[seen].mean()
+        columns.append(sums / (sizes + noise / spread) if spread > 0 else 0 * sums)
+    return Steps((bins,), np.column_stack(columns))

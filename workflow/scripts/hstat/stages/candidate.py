@@ -35,9 +35,8 @@ def run(
         split_by_unit=split_by_unit,
     )
     rows = Rows(data.X, data.y, data.weights)
-    learner = auto.candidate(
-        name, data.y.iloc[partition.split.train], data.task, random_state, threads
-    )
+    shape = auto.Shape.of(data.X, data.y.iloc[partition.split.train], data.task)
+    learner = auto.candidate(name, shape, random_state, threads)
     validated = rows.take(partition.validated)
     tried = [auto.try_candidate(name, learner, validated, partition.folds)] if learner else []
     write_table(pd.DataFrame(tried), files.candidate(name))
