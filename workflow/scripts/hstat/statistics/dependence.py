@@ -91,7 +91,7 @@ def find_dependence(
     if chosen and chosen.kind == "groups":
         unit = chosen.codes  # a copy joins its original, but does not leave its group for that
     else:
-        unit = _blocks(chosen, likeness.reach if likeness else 1) if chosen else rows
+        unit = _blocks(chosen, likeness) if chosen else rows
         unit = np.unique(unit[first_copy], return_inverse=True)[1]
     record = DependenceRecord(
         kind=chosen.kind if chosen else "none",
@@ -191,11 +191,16 @@ def _matters(likeness: Likeness) -> bool:
     )
 
 
-def _blocks(order: Arrangement, reach: int) -> Ints:
-    """Stretches well beyond the reach of the dependence. Rows of the same time stay together."""
+def _blocks(order: Arrangement, likeness: Likeness | None) -> Ints:
+    """Stretches of the order. Rows of the same time stay together.
+
+    Short blocks miss the dependence across their edges, and long ones are few. The length that
+    balances the two grows as the cube root of the rows, and of the square of what is missed.
+    """
     rows = len(order.codes)
-    count = int(np.clip(min(rows / (3 * reach), 1.7 * rows**0.4), _FEWEST_BLOCKS, _MOST_BLOCKS))
-    return order.rows_before * count // rows
+    missed = likeness.reach * (1 - 1 / likeness.design_effect) if likeness else 0
+    length = 0.8 * (max(missed, 1) ** 2 * rows) ** (1 / 3)
+    return order.rows_before * int(np.clip(rows / length, _FEWEST_BLOCKS, _MOST_BLOCKS)) // rows
 
 
 def _first_true_copies(data: Observations) -> Ints:

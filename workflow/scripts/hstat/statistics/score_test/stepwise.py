@@ -15,6 +15,7 @@ from hstat.statistics.score_test.units import Units
 
 # Laxer than the verdict: a pair that just misses it could still mislead the test of another.
 _ADJUSTED_TO_ENTER, _ROBUST_TO_ENTER = 0.2, 0.1
+_ADJUSTED_TO_STAY = 1.0
 # The stronger a pair, the more a poor fit of it would leave. By resolution: the gain that needs it.
 _GAIN_FOR_RESOLUTION = (-np.inf, -np.inf, 60, 1500)
 _MOST_TERMS, _MOST_ROUNDS = 600, 8
@@ -32,6 +33,7 @@ class Search:
         self.design, self.units, self.fits, self.threads = design, units, fits, threads
         self.pairs = list(combinations(range(len(design.sides)), 2))
         self.entered: dict[Pair, Floats] = {}
+        self._removed: set[Pair] = set()
         work = 2 * design.additive.size * len(fits) * 4 ** (design.resolutions - 1)
         self._in_full = int(np.clip(_WORK_IN_FULL // work, _FEWEST_IN_FULL, _MOST_IN_FULL))
         self._shortlist = int(
@@ -49,12 +51,34 @@ class Search:
         if self._shortlist < len(self.pairs):
             self.grow()
         for rounds_left in range(_MOST_ROUNDS, -1, -1):
-            for fit in self.fits:
-                fit.enlarge_errors(self.units)
+            self._prune()
             scores = self._score([*self.entered, *self._promising(self._in_full)])
             if not (rounds_left and self._enter_from(scores)):
                 break
         return scores
+
+    def _prune(self) -> None:
+        """Take out, the weakest first, pairs that later ones or the sandwich have explained.
+
+        They would share the credit of a real pair, and could leave neither confirmed.
+        """
+        while True:
+            for fit in self.fits:
+                fit.enlarge_errors(self.units)
+            p_values = {
+                pair: np.nan_to_num(score.p_value, nan=1)
+                for pair, score in self._score(list(self.entered)).items()
+            }
+            weak = sorted(
+                (p for p in p_values if p_values[p] * len(self.pairs) > _ADJUSTED_TO_STAY),
+                key=p_values.get,
+            )
+            if not weak:
+                return
+            for pair in weak[-max(len(weak) // 3, 1) :]:
+                del self.entered[pair]
+                self._removed.add(pair)
+            self.fits = fit_null(self.design, self.entered)
 
     def _score(self, pairs: Sequence[Pair]) -> dict[Pair, Score]:
         return score_pairs(self.design, self.fits, self.units, pairs, self.entered, self.threads)
@@ -80,6 +104,7 @@ class Search:
     def _may_enter(self, pair: Pair, score: Score) -> bool:
         return (
             pair not in self.entered
+            and pair not in self._removed
             and score.plain_p_value * len(self.pairs) <= _ADJUSTED_TO_ENTER
             and score.p_value <= _ROBUST_TO_ENTER
         )
