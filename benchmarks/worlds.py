@@ -77,6 +77,12 @@ def thresholds(random: Random, size: float) -> Table:
     return Table(X, noisy(random, X, 0, 0.5) + 4 * size * (X.a > 0.4) * (X.b < 0))
 
 
+@world("10,000 rows, with steps in closely correlated features")
+def long_table(random: Random, size: float) -> Table:
+    X = normal(random, 10_000, 0.85)
+    return Table(X, noisy(random, X, 0.3 * size, 0.3) + np.sin(5 * X.e) + 2 * (X.f > -1))
+
+
 @world("100 rows")
 def small(random: Random, size: float) -> Table:
     X = normal(random, 100)
@@ -225,6 +231,14 @@ def provinces(random: Random, size: float) -> Table:
     X = 0.9 * normal(random, 31, 0).iloc[province].reset_index(drop=True)
     X += 0.4 * normal(random, len(X), 0)
     return Table(X, noisy(random, X, 1.5 * size, 0.4) + random.normal(size=31)[province])
+
+
+@world("Firms of 3 to 25 years, in file order")
+def firms(random: Random, size: float) -> Table:
+    firm = np.repeat(np.arange(45), random.integers(3, 26, 45))
+    X = 0.9 * normal(random, 45, 0).iloc[firm].reset_index(drop=True)
+    X += 0.4 * normal(random, len(X), 0)
+    return Table(X, noisy(random, X, 1.5 * size, 0.4) + random.normal(size=45)[firm])
 
 
 @world("A slow drift under noise, in file order")

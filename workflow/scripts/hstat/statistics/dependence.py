@@ -199,8 +199,15 @@ def _blocks(order: Arrangement, likeness: Likeness | None) -> Ints:
     """
     rows = len(order.codes)
     missed = likeness.reach * (1 - 1 / likeness.design_effect) if likeness else 0
-    length = 0.8 * (max(missed, 1) ** 2 * rows) ** (1 / 3)
-    return order.rows_before * int(np.clip(rows / length, _FEWEST_BLOCKS, _MOST_BLOCKS)) // rows
+    length = (max(missed, 1) ** 2 * rows) ** (1 / 3)
+    count = int(np.clip(rows / length, _FEWEST_BLOCKS, _MOST_BLOCKS))
+    if likeness is None:
+        return order.rows_before * count // rows
+    # Near each even cut, take the place where the features jump most: in a panel, a new unit.
+    places, jumps = likeness.jumps()
+    nearest = np.rint(places * count / rows)
+    edges = pd.Series(jumps, places).groupby(nearest).idxmax().drop([0, count], errors="ignore")
+    return np.searchsorted(edges, order.rows_before, side="right")
 
 
 def _first_true_copies(data: Observations) -> Ints:

@@ -67,9 +67,7 @@ class Likeness:
         p_values = [cut.p_value(self._residuals) for cut in self._cuts.values()]
         if self.arrangement.kind == "groups":
             return p_values[0] * self.arrangement.tries
-        along = self._residuals[
-            :, np.argsort(self.arrangement.codes[self._sample.rows], kind="stable")
-        ]
+        along = self._residuals[:, self._order]
         products = along[:, 1:] * along[:, :-1]
         z = products.sum(axis=1) / np.sqrt(np.maximum((products**2).sum(axis=1), 1e-300))
         return 2 * min(ndtr(-z.max()) * len(z), min(p_values) * len(p_values))
@@ -100,6 +98,17 @@ class Likeness:
         the column is a grade that was made from it. Such rows are independent all the same."""
         raw, given_target = self._of_features[max(self._cuts)]
         return bool(given_target.sum() < raw.sum())
+
+    def jumps(self) -> tuple[Ints, Floats]:
+        """How many rows precede each step along the order, and how far the features move in it."""
+        places = self.arrangement.rows_before[self._sample.rows[self._order]]
+        steps = np.diff(self._sample.features[0][:, self._order]) ** 2
+        is_step = np.diff(places) > 0
+        return places[1:][is_step], steps.sum(axis=0)[is_step]
+
+    @cached_property
+    def _order(self) -> Ints:
+        return np.argsort(self.arrangement.codes[self._sample.rows], kind="stable")
 
     @cached_property
     def _design_effects(self) -> dict[int, float]:

@@ -11,17 +11,18 @@ import pandas as pd
 
 from hstat.arrays import Floats, Ints
 from hstat.statistics.columns import codes_by_frequency, is_number
-from hstat.statistics.score_test.algebra import orthonormal, without
+from hstat.statistics.score_test.algebra import gram, orthonormal, whitening, without
 from hstat.statistics.score_test.sides import RESOLUTIONS, Side, model_cells, products, side_of
-from hstat.statistics.score_test.splines import main_terms
+from hstat.statistics.score_test.splines import main_terms, misfit
 
 Scale = Literal["response", "log", "logit"]
 
 _FEWEST_ROWS, _FEWEST_OF_A_CLASS = 20, 10
-_LARGEST_SPLINE, _MOST_LEVELS, _MOST_TERMS = 16, 200, 3000
+_LARGEST_SPLINE, _MOST_LEVELS, _MOST_TERMS = 12, 200, 3000
 # The additive model's terms times the rows, for all responses together: 400 MB.
 _MOST_CELLS = 5 * 10**7
 _ROWS_PER_TERM_OF_A_SAMPLE = 10
+_FINER, _MOST_FINER_TERMS, _CLEAR_MISFIT = 3, 500, 1.5
 _MOST_PRODUCTS, _ROWS_PER_PRODUCT = 48, 6
 
 
@@ -82,6 +83,7 @@ class Design:
         additive = orthonormal(np.vstack([np.ones(len(rows)), *pieces]))
         if 3 * len(additive) > 2 * len(rows):
             raise _Untestable("too_few_rows")
+        additive = _refined(additive, X, y, scale, size)
         weights = np.ones(len(rows)) if data.weights is None else data.weights[rows]
         return cls(
             rows=rows,
@@ -98,14 +100,9 @@ class Design:
 
     def adjusted_for(self, columns: pd.DataFrame) -> Self:
         """With main effects for further columns of the table, which enter no pair."""
-        additive = self.additive
-        for _, column in columns.items():
-            terms = orthonormal(
-                main_terms(column.iloc[self.rows], self.spline_size, len(self.rows) // 10)
-            )
-            left = without(terms, additive)
-            additive = np.vstack([additive, orthonormal(left[(left**2).sum(axis=1) > 1e-6])])
-        return self if additive is self.additive else replace(self, additive=additive)
+        sizes = self.spline_size, len(self.rows) // 10
+        pieces = [main_terms(column.iloc[self.rows], *sizes) for _, column in columns.items()]
+        return replace(self, additive=_extended(self.additive, pieces))
 
     @property
     def resolutions(self) -> int:
@@ -168,6 +165,27 @@ def _sample(strata: Ints, most: int, random: np.random.Generator) -> Ints:
         chosen.append(random.choice(np.flatnonzero(strata == stratum), count, replace=False))
         most -= count
     return np.sort(np.concatenate(chosen))
+
+
+def _refined(additive: Floats, X: pd.DataFrame, y: np.ndarray, scale: Scale, size: int) -> Floats:
+    """With a finer spline for each curve that the first misses.
+
+    With many rows, even a small missed bend would pass for an interaction of correlated features.
+    """
+    responses = (y == np.arange(1, y.max() + 1)[:, None]) if scale == "logit" else y[None]
+    residuals, finer = without(responses.astype(float), additive), _FINER * size
+    misfits = np.array([misfit(column, residuals, finer) for _, column in X.items()])
+    room = min(_information(y, scale) // 8, _MOST_FINER_TERMS) // finer
+    worst = [place for place in np.argsort(-misfits)[:room] if misfits[place] > _CLEAR_MISFIT]
+    return _extended(additive, [main_terms(X.iloc[:, place], finer, 0) for place in worst])
+
+
+def _extended(additive: Floats, pieces: list[Floats]) -> Floats:
+    if not pieces:
+        return additive
+    own = without(orthonormal(np.vstack(pieces)), additive)
+    transform = whitening(gram(own), 1e-8)
+    return np.vstack([additive, transform[transform.any(axis=1)] @ own])
 
 
 def _within_group(members: pd.DataFrame, y: np.ndarray) -> list[Floats]:

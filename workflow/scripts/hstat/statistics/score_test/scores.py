@@ -20,7 +20,7 @@ from hstat.statistics.score_test.units import Units
 _SHARES = np.array([0.6, 0.25, 0.15])
 # With less of its squared length left by the model, a direction is taken for a main effect.
 _OWN_SHARE = 0.01
-_CELLS_PER_BATCH = 2**21
+_CELLS_PER_BATCH = 2**22
 
 
 @dataclass(frozen=True)

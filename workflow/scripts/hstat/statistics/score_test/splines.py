@@ -23,14 +23,31 @@ def main_terms(column: pd.Series, size: int, most_levels: int) -> Floats:
         return _with_gaps(numbers == values[:, None], missing)
     is_mass = counts >= max(_POINT_MASS * counts.sum(), 5)
     degree = min(size, 3)
-    # Knots lie at quantiles, but a point mass would draw them to itself.
+    # Knots lie at quantiles, closer in the long tails. A point mass would draw them to itself.
     reached = np.cumsum(np.where(is_mass, 1, counts))
-    shares = np.linspace(0, 1, size - degree + 2)[1:-1]
+    shares = _quantiles(size - degree + 1)
     inner = values[np.searchsorted(reached, shares * reached[-1])]
     knots = np.pad(np.unique([values[0], *inner, values[-1]]), degree, mode="edge")
     spline = BSpline(knots, np.eye(len(knots) - degree - 1), degree)
     curves = spline(np.where(missing, values[0], numbers)).T * ~missing
     return _with_gaps(np.vstack([curves, numbers == values[is_mass, None]]), missing)
+
+
+def misfit(column: pd.Series, residuals: Floats, bins: int) -> float:
+    """How clearly the residuals still follow a number from bin to bin, as a z-score."""
+    if not is_number(column):
+        return 0.0
+    numbers = as_numbers(column)
+    ordered = np.sort(numbers)
+    codes = np.searchsorted(ordered[(_quantiles(bins) * len(ordered)).astype(int)], numbers)
+    squares = [np.bincount(codes, values**2) for values in residuals]
+    sums = [np.bincount(codes, values) for values in residuals]
+    chi2 = (np.square(sums) / np.maximum(squares, 1e-300)).sum(axis=1)
+    return float((chi2.max() - bins) / np.sqrt(2 * bins))
+
+
+def _quantiles(pieces: int) -> Floats:
+    return (1 - np.cos(np.pi * np.arange(1, pieces) / pieces)) / 2
 
 
 def _with_gaps(terms: np.ndarray, missing: np.ndarray) -> Floats:
