@@ -92,3 +92,17 @@ def test_a_fault_in_the_sheet_is_named(tmp_path, text, words):
     (tmp_path / "datasets.csv").write_text(text)
     with pytest.raises(HstatError, match=words):
         resolve({"datasets": str(tmp_path / "datasets.csv")})
+
+
+def test_a_sheet_of_datasets_sets_keys_that_name_columns(tmp_path):
+    sheet = tmp_path / "datasets.csv"
+    sheet.write_text(
+        "name,path,target_column,Skip rows,keep_rows,labels.PM25,feature_groups.Site\n"
+        "air,air.csv,y,4; 9,all,Dust,lat; lon\n"
+    )
+    table = resolve({"datasets": str(sheet)}).runs[0].table
+    assert (table["skip_rows"], table["keep_rows"]) == ([4, 9], "all")
+    assert (table["labels"], table["feature_groups"]) == (
+        {"PM25": "Dust"},
+        {"Site": ["lat", "lon"]},
+    )

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from hstat.errors import HstatError
+from hstat.errors import HstatError, listed
 from hstat.reading.cells import as_written
 from hstat.reading.columns import Column
 
@@ -25,8 +25,8 @@ def as_dates(column: Column) -> pd.Series:
     if column.kind == "number" and (dates := dates_of_numbers(column.values)) is not None:
         return dates
     if column.kind != "date":
-        example = column.values.dropna().head(1).tolist()
-        raise HstatError(f"holds no dates, but {example}. Write them as 2024-01-31.")
+        examples = listed(map(as_written, column.values.dropna().head(2)))
+        raise HstatError(f"holds no dates, but {examples or 'nothing'}. Write them as 2024-01-31.")
     codes, distinct = pd.factorize(column.values)
     written = pd.Series(distinct, dtype=object)
     text = _year_first(written.str.replace(_ZONE, r"\1", regex=True))

@@ -5,7 +5,7 @@ import pandas as pd
 from hstat.errors import listed
 from hstat.presentation.language import Messages
 
-ASKED_FOR = ("excluded", "not chosen")
+_ASKED_FOR = ("excluded", "not chosen")
 _COUNTED = ("note rows skipped", "units row skipped", "total row skipped", "duplicate rows")
 _BY_COLUMN = ("missing kept", "unit", "regression", "classification")
 
@@ -15,7 +15,7 @@ def remarks(preparation: pd.DataFrame, language: str = "en") -> list[str]:
     say, lines = Messages("preparation", language), []
     for (step, decision), rows in preparation.groupby(["step", "decision"], sort=False):
         if step == "left out":
-            rows = rows[~rows["detail"].isin(ASKED_FOR) & (decision not in ASKED_FOR)]
+            rows = rows[~rows["detail"].isin(_ASKED_FOR) & (decision not in _ASKED_FOR)]
         if rows.empty:
             continue
         meaning, columns = say(str(decision)), listed(rows["column"].unique())
