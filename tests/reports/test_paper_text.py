@@ -161,6 +161,12 @@ def test_dependent_rows_are_described_as_declared_or_found(tmp_path, is_declared
     assert any(entry.startswith("Liang") for entry in paper(run.described("zh")).references)
 
 
+def test_a_leak_of_the_target_is_a_warning_above_the_pairs(tmp_path):
+    run = reported(tmp_path, table().assign(c=lambda t: t.y - t.a))
+    warnings = answer(run.described()).warnings
+    assert any("the target can be computed from it" in warning for warning in warnings)
+
+
 def test_too_few_groups_are_an_answer(tmp_path):
     frame = table().assign(site=[f"s{n % 3}" for n in range(160)])
     run = reported(tmp_path, frame, dataset={"group_column": "site"})

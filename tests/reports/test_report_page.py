@@ -230,7 +230,7 @@ def test_axes_name_every_level_keep_names_apart_and_are_true_to_scale(browser, w
 
 @pytest.fixture(scope="module")
 def crowded(tmp_path_factory):
-    """Both pages in Chinese, with long names, cautions and every optional column."""
+    """Both pages in both languages, with long names, cautions and every optional column."""
     folder = tmp_path_factory.mktemp("crowded")
     frame = table().assign(c=lambda t: t.a + t.c / 20)
     frame.columns = ["年平均气温（摄氏度）", "土壤有机质含量", "地表平均温度", "土地利用类型", "y"]
@@ -238,11 +238,19 @@ def crowded(tmp_path_factory):
     entry = {"dataset": "data", "model": "model", "status": "ok", "error": None}
     files, runs = ResultFiles(folder / "results"), [entry | {"settings": run.settings}]
     summary.run(files, 1, runs=runs)
-    summary_pages.run(files, 1, runs=runs, language="zh")
-    return {"report": run.report("zh"), "index": files.index}
+    pages = {}
+    for language in ("en", "zh"):
+        summary_pages.run(files, 1, runs=runs, language=language)
+        for path in (run.report(language), files.index):
+            name = f"{path.stem}-{language}"
+            pages[name] = path.rename(path.with_stem(name))
+    return pages
 
 
-@pytest.mark.parametrize("name", ["report", "index"])
+PAGES = ["report-en", "report-zh", "index-en", "index-zh"]
+
+
+@pytest.mark.parametrize("name", PAGES)
 def test_on_a4_no_column_is_cut_off(browser, crowded, name):
     # 210 mm, less the margins.
     with opened(browser, crowded[name], width=688) as page:
@@ -252,7 +260,7 @@ def test_on_a4_no_column_is_cut_off(browser, crowded, name):
         assert max(edges) <= 688.5
 
 
-@pytest.mark.parametrize("name", ["report", "index"])
+@pytest.mark.parametrize("name", PAGES)
 def test_on_a_phone_tables_show_numbers_in_low_rows(browser, crowded, name):
     with opened(browser, crowded[name], width=390) as page:
         assert page.evaluate("document.documentElement.scrollWidth") == 390

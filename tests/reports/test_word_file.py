@@ -53,6 +53,12 @@ def test_the_file_holds_the_text_real_tables_figures_and_references(run, languag
 def test_the_table_of_pairs_has_the_runs_numbers_and_names_stay_text(run):
     pairs, shown = pd.read_parquet(run.files.pairs), rows_of(written(run, "en").tables[1])
     assert shown["Pair"][0] == "<w:b/> & {a}\ufffd × b"
+    notes = [p.text for p in written(run, "en").paragraphs if p.style.name == "Table Text"]
+    assert (
+        "".join(notes).count("weak joint effect")
+        == (pairs["weak"] & (pairs["share"] > 1e-12)).sum()
+        > 0
+    )
     assert shown["Pure strength"].tolist() == list(map(number, pairs["pure_strength"]))
     assert (shown["Verdict"] == "Confirmed").tolist() == pairs["confirmed"].tolist()
 

@@ -51,6 +51,7 @@ def write_paper(run: DescribedRun, path: Path) -> None:
     document.add_heading(run.say("paper.tables")).paragraph_format.page_break_before = True
     for table in text.tables:
         _add_table(document, table)
+        _add_cautions(document, table, run)
     document.add_heading(run.say("paper.figures")).paragraph_format.page_break_before = True
     for figure in text.figures:
         _add_figure(document, figure, run.results.files.folder)
@@ -95,25 +96,27 @@ def _add_table(document: Document, table: Table) -> None:
     """With three rules, as journals print tables, and a header that repeats on every page."""
     layout = _add_caption(document, table.label, table.caption).paragraph_format
     layout.keep_with_next, layout.space_before, layout.space_after = True, Pt(16), Pt(4)
-    grid = document.add_table(table.length + 1, len(table.columns))
+    columns = [column for column in table.columns if column.name != "cautions"]
+    grid = document.add_table(table.length + 1, len(columns))
     grid.autofit = False
-    widths = _widths(table.columns)
+    widths = _widths(columns)
     for column, width in zip(grid.columns, widths, strict=True):
         column.width = width
     style = document.styles[_CELL_STYLE]
+    # A short table stays on one page, with its note.
+    kept_rows = table.length + (columns != table.columns) if table.length <= 25 else 0
     for at, row in enumerate(grid.rows):
         settings = row._tr.get_or_add_trPr()
         _append(settings, "cantSplit")
         if at == 0:
             _append(settings, "tblHeader")
         rules = {0: {"top": 12, "bottom": 6}, table.length: {"bottom": 12}}.get(at, {})
-        for cell, column, width in zip(row.cells, table.columns, widths, strict=True):
+        for cell, column, width in zip(row.cells, columns, widths, strict=True):
             cell.width = width
             (paragraph,) = cell.paragraphs
             paragraph.style = style
             paragraph.add_run(_printable(column.texts[at - 1] if at else column.header))
-            # A short table stays on one page.
-            paragraph.paragraph_format.keep_with_next = at < table.length <= 25
+            paragraph.paragraph_format.keep_with_next = at < kept_rows
             if column.is_numeric:
                 paragraph.alignment = WD_ALIGN_PARAGRAPH.RIGHT
                 # Into the cell's margin, before a number would break.
@@ -124,6 +127,18 @@ def _add_table(document: Document, table: Table) -> None:
                     _append(borders, side, val="single", sz=str(eighths))
 
 
+def _add_cautions(document: Document, table: Table, run: DescribedRun) -> None:
+    """As a note under the table, which has no room for a column of words."""
+    texts = {column.name: column.texts for column in table.columns}
+    if "cautions" in texts:
+        notes = [
+            run.say("table.pairs.caution", pair=pair, cautions=cautions)
+            for pair, cautions in zip(texts["pair"], texts["cautions"], strict=True)
+            if cautions
+        ]
+        document.add_paragraph(_printable(run.paragraph(notes)), _CELL_STYLE)
+
+
 def _widths(columns: list[Column]) -> list[Emu]:
     """Numbers get the room that they need. Text columns share most of what is left."""
     least, wanted = [], []
@@ -131,7 +146,7 @@ def _widths(columns: list[Column]) -> list[Emu]:
         longest = max(map(text_width, column.texts))
         word = max(map(text_width, column.header.split()))
         digits = max(min(word, 8), longest if column.is_numeric else min(longest, 9))
-        least.append(Pt(_DIGIT_POINTS * (digits + (1 if column.is_numeric else 2))))
+        least.append(Pt(_DIGIT_POINTS * (digits + (1.5 if column.is_numeric else 2))))
         wanted.append(max(min(longest, 50) - digits, text_width(column.header) - digits, 1))
     spare = _TEXT_WIDTH - sum(least)
     shares = wanted if spare > 0 else least

@@ -9,6 +9,8 @@ from hstat.presentation.language import Messages
 from hstat.presentation.text import verdicts
 from hstat.presentation.text.described_run import DescribedRun
 
+_FORESTS = ("forest", "random_forest", "extra_trees")
+
 
 def methods_paragraphs(run: DescribedRun) -> list[str]:
     """The data and the model; the statistics; the tests."""
@@ -119,10 +121,8 @@ def _model(run: DescribedRun) -> Iterator[str]:
         arguments=model_arguments(run),
     )
     if facts["fitted_trees"]:
-        is_forest = "forest" in f"{facts['fitted_type']} {facts['fitted_settings'].get('trees')}"
-        key = (
-            "model.trees" if is_forest or facts["fitted_type"] == "extra_trees" else "model.rounds"
-        )
+        trees = facts["fitted_settings"].get("trees", facts["fitted_type"])
+        key = "model.trees" if trees in _FORESTS else "model.rounds"
         yield say(key, count=facts["fitted_trees"], depth=facts["fitted_depth"])
     if facts["cv_folds"] and facts["candidates"] <= 1:
         yield say("model.cross_validated", folds=facts["cv_folds"])
@@ -194,6 +194,8 @@ def _replicates(run: DescribedRun) -> Iterator[str]:
             yield say("null.units")
     if facts["bootstrap_replicates"]:
         yield say("bootstrap", count=facts["bootstrap_replicates"])
+        if facts["dependence"]["kind"] != "none":
+            yield say("bootstrap_units")
 
 
 def _closing(run: DescribedRun) -> Iterator[str]:

@@ -92,7 +92,7 @@ def pair_table(run: DescribedRun, pairs: pd.DataFrame) -> Table:
 
 
 def _columns(run: DescribedRun, rows: pd.DataFrame) -> list[Column]:
-    minor = {*_MINOR, *(["H2"] if "pair" in rows else [])}
+    minor = {*_MINOR, *(["rank", "H2"] if "pair" in rows else [])}
     return [
         Column(
             str(name),

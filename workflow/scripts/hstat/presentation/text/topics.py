@@ -39,9 +39,11 @@ def preparation_cautions(run: DescribedRun, *, of_target: bool) -> Iterator[str]
     """Those about a leak of the target, or the others."""
     for row in run.results.preparation.query("step == 'caution'").itertuples():
         if ("target" in row.decision) == of_target:
-            meaning = _meaning(run, row.decision)
+            text = _meaning(run, row.decision)
+            if row.detail:
+                text = run.say("preparation.with_detail", text=text, detail=row.detail)
             key = "preparation.caution_of_table" if pd.isna(row.column) else "preparation.caution"
-            yield run.say(key, column=f"“{row.column}”", meaning=meaning, detail=row.detail)
+            yield run.say(key, column=f"“{row.column}”", text=text)
 
 
 def _meaning(run: DescribedRun, decision: str) -> str:
@@ -51,7 +53,7 @@ def _meaning(run: DescribedRun, decision: str) -> str:
 def _test(run: DescribedRun) -> Iterator[str]:
     if run.is_tested:
         yield run.say("advice.test")
-        yield run.paragraph(verdicts.dependence(run))
+        yield from verdicts.dependence(run)
         found = run.facts["dependence"]
         if found["kind"] != "none" and not found["declared"]:
             yield run.say("advice.dependence")

@@ -67,7 +67,8 @@ def dependence(run: DescribedRun) -> Iterator[str]:
     if not run.is_tested:
         return
     found = run.facts["dependence"]
-    if found["kind"] == "none" and not found["adjusted_for"]:
+    was_tested = not run.facts["test"]["untestable"]
+    if found["kind"] == "none" and was_tested and not found["adjusted_for"]:
         yield run.say("dependence.none_found" if found["searched"] else "dependence.assumed")
     elif found["kind"] != "none":
         column = run.quoted(found["column"])
@@ -77,11 +78,11 @@ def dependence(run: DescribedRun) -> Iterator[str]:
             f"dependence.{source}.{found['kind']}", column=column, correlation=correlation
         )
         allowance = "groups" if found["kind"] == "groups" else "blocks"
-        if not run.facts["test"]["untestable"]:
+        if was_tested:
             yield run.say(f"dependence.{allowance}", units=found["units"], rows=found["block_rows"])
     if columns := found["adjusted_for"]:
         yield run.say("dependence.adjusted", columns=run.listed(map(run.quoted, columns)))
-    if found["copies"]:
+    if found["copies"] and was_tested:
         yield run.say("dependence.copies", count=found["copies"])
 
 
