@@ -162,6 +162,19 @@ def test_candidates_that_would_take_too_long_are_left_out(shape, names):
     assert tuple(name for name in catalog.CANDIDATES if auto.candidate(name, shape, 0, 1)) == names
 
 
+def test_splines_are_held_back_where_the_rows_of_a_unit_share_their_error():
+    X, f, random = table(50)
+    unit = np.repeat(np.arange(50), 16)
+    y = (f + random.normal(size=50)).iloc[unit]
+    rows = Rows(X.iloc[unit] + random.normal(0, 0.02, (800, 5)), y, None)
+    learner = Learner("spline_trees", {"n_estimators": 2}, "regression", 0)
+    unaware, aware = (
+        auto.try_candidate("splines_boosting", learner, rows, unit % 4, size) for size in (1, 16)
+    )
+    assert json.loads(aware["settings"])["design_effect"] == 4
+    assert aware["r2_cv"] > unaware["r2_cv"] + 0.05
+
+
 def test_a_row_of_little_weight_has_little_say():
     X, f, _ = table(400)
     is_wrong = np.arange(400) % 2 == 1

@@ -1,6 +1,7 @@
 """`model_type: auto`: the candidates that suit a table, and the choice among them."""
 
 import json
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -82,18 +83,32 @@ def candidate(name: str, shape: Shape, random_state: int, threads: int) -> Learn
     return Learner(model_type, settings, task, random_state, threads)
 
 
-def try_candidate(name: str, learner: Learner, rows: Rows, folds: Ints | None) -> dict[str, Any]:
-    """Its row of candidates.parquet. The same folds choose a booster's number of rounds."""
+def try_candidate(
+    name: str, learner: Learner, rows: Rows, folds: Ints | None, unit_rows: float = 1
+) -> dict[str, Any]:
+    """Its row of candidates.parquet. `unit_rows` is the mean size of the sets of dependent rows."""
     settings, scores = learner.settings, {}
     if folds is not None:
-        most = settings["n_estimators"]
-        rounds = [*(n for n in _ROUNDS if n < most), most] if name.endswith("boosting") else []
-        tried = out_of_fold(learner, rows, folds, rounds)
-        best = int(np.argmin([rows.mean(one.losses(rows.y)) for one in tried]))
-        settings = settings | {"n_estimators": rounds[best] if rounds else most}
-        scores = with_suffix(tried[best].scores(rows), "_cv")
+        tried = _variants(name, learner, rows, folds, unit_rows)
+        settings, predicted = min(tried, key=lambda one: rows.mean(one[1].losses(rows.y)))
+        scores = with_suffix(predicted.scores(rows), "_cv")
     described = {"model_type": learner.model_type, "settings": json.dumps(settings)}
     return {"candidate": name, **described, **scores}
+
+
+def _variants(
+    name: str, learner: Learner, rows: Rows, folds: Ints, unit_rows: float
+) -> Iterator[tuple[dict[str, Any], Predictions]]:
+    """The few settings within a candidate that the folds decide, each with its predictions."""
+    fits, most = [learner.settings], learner.settings["n_estimators"]
+    if learner.model_type == "spline_trees" and unit_rows >= 2:
+        # Halfway, on a log scale, between rows that are independent and a unit that is one row.
+        fits.append(learner.settings | {"design_effect": round(unit_rows**0.5, 1)})
+    rounds = [*(n for n in _ROUNDS if n < most), most] if name.endswith("boosting") else []
+    for settings in fits:
+        predicted = out_of_fold(replace(learner, settings=settings), rows, folds, rounds)
+        for count, one in zip(rounds or [most], predicted, strict=True):
+            yield settings | {"n_estimators": count}, one
 
 
 def choose(candidates: pd.DataFrame, needs_log_odds: bool) -> pd.DataFrame:

@@ -56,10 +56,18 @@ class _Score:
     kind: Ints  # by group
     variance: Floats  # by group, relative to the noise
     coefficients: Floats
+    is_class: bool
+    design_effect: float
     # Each chosen pair, with the factors by which its columns were scaled.
     surfaces: list[tuple[tuple[int, int], Floats]] = field(default_factory=list)
 
-    def refit(self, target: Floats, weights: Floats, is_class: bool, rounds: int) -> Floats:
+    def noise(self, unexplained: float) -> float:
+        """Dependent rows tell less, as though each were noisier."""
+        return self.design_effect * (
+            1 if self.is_class else max(unexplained / len(self.design), 1e-8)
+        )
+
+    def refit(self, target: Floats, weights: Floats, rounds: int) -> Floats:
         """Renew the variances, and return the coefficients that go with them."""
         weighted = self.design * np.sqrt(weights)[:, None]
         gram, moments = weighted.T @ weighted, self.design.T @ (weights * target)
@@ -67,8 +75,7 @@ class _Score:
             precision = 1 / self.variance[self.group]
             covariance = np.linalg.inv(gram + np.diag(precision))
             coefficients = covariance @ moments
-            left = weights @ target**2 - coefficients @ moments
-            noise = 1 if is_class else max(left / len(target), 1e-8)
+            noise = self.noise(weights @ target**2 - coefficients @ moments)
             sizes = np.bincount(self.group, coefficients**2 / noise)
             freedom = np.bincount(self.group, 1 - np.diag(covariance) * precision)
             # A group borrows from the others of its kind, which steadies a small table.
@@ -98,6 +105,7 @@ def fit_smooth(
     bins: Sequence[Bins],
     is_category: Sequence[bool],
     is_class: bool,
+    design_effect: float,
 ) -> tuple[Floats, list[Steps]]:
     """The constant of each output, and the curves and surfaces.
 
@@ -114,7 +122,7 @@ def fit_smooth(
     side_size = 4 if len(y) < 2000 else 5
     columns = [curve.bins.column for curve in curves]
     sides = [side_basis(matrix, column, is_category[column], side_size) for column in columns]
-    scores = _additive_scores(curves, y.shape)
+    scores = _additive_scores(curves, y.shape, is_class, design_effect)
     fitted = np.tile(offset, (len(y), 1))
 
     def step(output: int) -> tuple[Floats, Floats]:
@@ -138,7 +146,7 @@ def fit_smooth(
             for output, score in enumerate(scores):
                 residuals, row_weights = step(output)
                 target = fitted[:, output] - offset[output] + residuals
-                proposed = score.refit(target, row_weights, is_class, rounds=1 if is_class else 6)
+                proposed = score.refit(target, row_weights, rounds=1 if is_class else 6)
                 move(output, proposed)
 
     improve()
@@ -147,7 +155,7 @@ def fit_smooth(
         pairs = _promising_pairs(sides, residuals * row_weights, len(scores))
         target = fitted[:, output] - offset[output] + residuals
         if pairs:
-            _choose_surfaces(score, sides, pairs, target, row_weights, is_class)
+            _choose_surfaces(score, sides, pairs, target, row_weights)
     if any(score.surfaces for score in scores):
         improve()
     constant = centre + spread * np.array([score.coefficients[0] for score in scores])
@@ -174,14 +182,17 @@ def _affordable_curves(
     return curves[: max(1, np.count_nonzero(np.cumsum([len(c.order) for c in curves]) <= budget))]
 
 
-def _additive_scores(curves: Sequence[Basis], shape: tuple[int, ...]) -> list[_Score]:
+def _additive_scores(
+    curves: Sequence[Basis], shape: tuple[int, ...], is_class: bool, design_effect: float
+) -> list[_Score]:
     design = np.hstack([np.ones((shape[0], 1)), *(curve.at_rows for curve in curves)])
     keys = [[0], *(2 * place + 1 + (curve.order > 0) for place, curve in enumerate(curves))]
     distinct, group = np.unique(np.concatenate(keys), return_inverse=True)
     kind = np.where(distinct == 0, _CONSTANT, np.where(distinct % 2, _SLOPES, _BENDS))
     variance = np.where(kind == _CONSTANT, 100, _FIRST_VARIANCE)
     return [
-        _Score(design, group, kind, variance.copy(), np.zeros(len(group))) for _ in range(shape[1])
+        _Score(design, group, kind, variance.copy(), np.zeros(len(group)), is_class, design_effect)
+        for _ in range(shape[1])
     ]
 
 
@@ -216,7 +227,6 @@ def _choose_surfaces(
     pairs: Sequence[tuple[int, int]],
     target: Floats,
     weights: Floats,
-    is_class: bool,
 ) -> None:
     """Add the pair that raises the marginal likelihood most, while that outweighs its odds."""
     root = np.sqrt(weights)[:, None]
@@ -234,7 +244,7 @@ def _choose_surfaces(
     }
     all_pairs = len(sides) * (len(sides) - 1) / 2
     while blocks:
-        noise = 1 if is_class else max(left[-1, -1] / len(target), 1e-8)
+        noise = score.noise(left[-1, -1])
         gain, variance, decay, pair = max(
             (*_best_prior(left, block, decay ** orders[pair], noise), decay, pair)
             for pair, block in blocks.items()

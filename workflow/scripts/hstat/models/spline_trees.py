@@ -37,6 +37,7 @@ class _SplineTrees(BaseEstimator):
         learning_rate: float = 0.1,
         min_samples_leaf: int = 20,
         max_features: float = 1.0,
+        design_effect: float = 1.0,
         categorical_features: Sequence[bool] | None = None,
         random_state: int | None = None,
         n_jobs: int | None = None,
@@ -47,6 +48,7 @@ class _SplineTrees(BaseEstimator):
         self.learning_rate = learning_rate
         self.min_samples_leaf = min_samples_leaf
         self.max_features = max_features
+        self.design_effect = design_effect
         self.categorical_features = categorical_features
         self.random_state = random_state
         self.n_jobs = n_jobs
@@ -62,6 +64,8 @@ class _SplineTrees(BaseEstimator):
     def _fit(self, X: Any, y: Floats, weights: Floats | None, is_class: bool) -> Self:
         if self.trees not in ("boosting", "forest"):
             raise ValueError(f"`trees` must be boosting or forest, not {self.trees!r}.")
+        if not (isinstance(self.design_effect, int | float) and self.design_effect >= 1):
+            raise ValueError(f"`design_effect` must be 1 or more, not {self.design_effect!r}.")
         matrix = np.asarray(X, np.float64)
         self.n_features_in_ = matrix.shape[1]
         self.is_empty_ = np.isnan(matrix).all(axis=0)
@@ -76,7 +80,13 @@ class _SplineTrees(BaseEstimator):
         # On one thread, since more would change the order of the sums, and so the last digits.
         with _LIBRARIES.limit(limits=1, user_api="blas"):
             self.constant_, self.steps_ = fit_smooth(
-                sample, y[rows], weights[rows], self.bins_, is_category, is_class
+                sample,
+                y[rows],
+                weights[rows],
+                self.bins_,
+                is_category,
+                is_class,
+                self.design_effect,
             )
         score = self._smooth_score(matrix)
         for bins in self.bins_:

@@ -34,9 +34,12 @@ def run(
         cv_folds=cv_folds,
         split_by_unit=split_by_unit,
     )
-    rows = Rows(data.X, data.y, data.weights)
     shape = auto.Shape.of(data.X, data.y.iloc[partition.split.train], data.task)
     learner = auto.candidate(name, shape, random_state, threads)
-    validated = rows.take(partition.validated)
-    tried = [auto.try_candidate(name, learner, validated, partition.folds)] if learner else []
+    tried = []
+    if learner is not None:
+        rows = Rows(data.X, data.y, data.weights).take(partition.validated)
+        tried = [
+            auto.try_candidate(name, learner, rows, partition.folds, float(partition.unit_rows))
+        ]
     write_table(pd.DataFrame(tried), files.candidate(name))

@@ -17,6 +17,7 @@ from hstat.storage import read_json
 class Partition:
     split: Split
     split_by: str  # rows, groups, time, blocks or copies
+    unit_rows: float  # the mean size of a unit
     validated: Ints  # the training rows that are cross-validated
     folds: Ints | None  # of those rows
 
@@ -46,7 +47,7 @@ def load_partition(
     units, split_by = _load_units(files) if split_by_unit else (None, "rows")
     is_class = data.task == "classification"
     split = split_rows(data.y, test_size, random_state, stratify and is_class, units)
-    rows = split.train
+    rows, unit_rows = split.train, 1.0 if units is None else len(data.y) / (units.of_row.max() + 1)
     if is_auto and not cv_folds:
         cv_folds = auto.default_folds(len(rows))
         among = units and units.take(rows)
@@ -56,8 +57,8 @@ def load_partition(
         folds = assign_folds(data.y.iloc[rows], cv_folds, random_state, is_class, among)
         # A model needs two rows, and two units at least must be there to make two folds.
         if len(rows) - np.bincount(folds).max() >= 2:
-            return Partition(split, split_by, rows, folds)
-    return Partition(split, split_by, rows[:0], None)
+            return Partition(split, split_by, unit_rows, rows, folds)
+    return Partition(split, split_by, unit_rows, rows[:0], None)
 
 
 def _load_units(files: DatasetFiles) -> tuple[Units | None, str]:
