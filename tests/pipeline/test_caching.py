@@ -20,7 +20,8 @@ PAGES = {"workbook", "report", *SUMMARY}
 PICTURES = {"plots", "figures", *PAGES}
 PAIRS = {"pd2d-1-of-2", "pd2d-2-of-2", "aggregate", *PICTURES}
 FIT = {"train", "pd1d", "overall", *PAIRS}
-EVERYTHING = {"preprocess", "grid", *FIT}
+TEST = {"dependence", "pair_test-plain"}
+EVERYTHING = {"preprocess", "grid", *TEST, *FIT}
 
 
 def change_one_value(path):
@@ -45,6 +46,7 @@ def change_one_value(path):
         ({"analysis": {"null_replicates": 1}}, {"null_model", "null-1", "aggregate", *PICTURES}),
         ({"report": {"top_k_pairs": 2}}, PICTURES),
         ({"report": {"language": "zh"}}, PICTURES),
+        ({"datasets": {"d": {"labels": {"a": "Age"}}}}, PICTURES),
         ({"report": {"sheet_names": "en"}}, PAGES),
     ],
     ids=lambda value: str(value) if isinstance(value, dict) else "",
@@ -93,7 +95,7 @@ def test_code_reruns_the_stages_that_import_it(finished, tmp_path, file, expecte
 
 @pytest.mark.parametrize(
     ("library", "expected"),
-    [("scikit-learn", FIT | {"grid"}), ("matplotlib", PICTURES - {"summary"}), ("xgboost", set())],
+    [("scikit-learn", EVERYTHING - {"preprocess"}), ("matplotlib", PICTURES - {"summary"}), ("xgboost", set())],
 )
 def test_a_new_library_reruns_the_stages_that_use_it(finished, tmp_path, library, expected):
     metadata = tmp_path / "site" / f"{library.replace('-', '_')}-99.dist-info" / "METADATA"

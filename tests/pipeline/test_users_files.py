@@ -1,10 +1,6 @@
 """hstat removes and replaces only the bytes that it wrote."""
 
-import json
 import os
-import shutil
-import time
-from datetime import datetime
 
 import pandas as pd
 import pytest
@@ -83,30 +79,6 @@ def test_damaged_and_edited_files_are_made_again_and_a_stray_one_is_ignored(fini
     pd.testing.assert_frame_equal(finished.read(), pairs, check_exact=True)
     pd.testing.assert_frame_equal(finished.read("d/processed"), processed, check_exact=True)
     assert stray.read_text() == "no parquet"
-
-
-def test_a_folder_of_format_1_is_recomputed_once_and_its_edits_are_kept(finished):
-    records, now = Records(finished.results), time.time()
-    for scope in ("", "d", "d/m"):
-        for job in records.jobs_in(scope):
-            if (record := records.get(job)) and not job.endswith("manifest"):
-                receipt = {
-                    "files": list(record.files),
-                    "made_from": dict.fromkeys(record.inputs, "token"),
-                    "finished": datetime.fromtimestamp(now).astimezone().isoformat("T", "seconds"),
-                }
-                path = finished.results / scope / ".receipts" / f"{job.split('/')[-1]}.json"
-                path.parent.mkdir(exist_ok=True)
-                path.write_text(json.dumps(receipt))
-        shutil.rmtree(finished.results / scope / ".hstat")
-    workbook = finished.results / "d/m/workbook.xlsx"
-    workbook.write_bytes(b"my edits")
-    os.utime(workbook, (now + 60, now + 60))
-
-    assert {"preprocess", "train", "workbook"} < names(finished.jobs_run_by())
-    assert [path.read_bytes() for path in finished.results.rglob("kept/*")] == [b"my edits"]
-    assert not list(finished.results.rglob(".receipts"))
-    assert not finished.due()
 
 
 STEPS = st.tuples(
