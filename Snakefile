@@ -16,6 +16,7 @@ session = Session(workflow, config, HERE / "config" / "config.yaml")
 
 
 include: "workflow/rules/common.smk"
+include: "workflow/rules/functions.smk"
 include: "workflow/rules/preparation.smk"
 include: "workflow/rules/training.smk"
 include: "workflow/rules/effects.smk"

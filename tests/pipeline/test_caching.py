@@ -95,7 +95,11 @@ def test_code_reruns_the_stages_that_import_it(finished, tmp_path, file, expecte
 
 @pytest.mark.parametrize(
     ("library", "expected"),
-    [("scikit-learn", EVERYTHING - {"preprocess"}), ("matplotlib", PICTURES - {"summary"}), ("xgboost", set())],
+    [
+        ("scikit-learn", EVERYTHING - {"preprocess"}),
+        ("matplotlib", PICTURES - {"summary"}),
+        ("xgboost", set()),
+    ],
 )
 def test_a_new_library_reruns_the_stages_that_use_it(finished, tmp_path, library, expected):
     metadata = tmp_path / "site" / f"{library.replace('-', '_')}-99.dist-info" / "METADATA"

@@ -106,6 +106,10 @@ def needs(copies, minutes):
     }
 
 
-def small_runs(wildcards):
+def group_of(run):
     """On a cluster, all the stages of a small run are one job."""
-    return "run" if estimate.is_small(run_of(wildcards)) else None
+    return "run" if estimate.is_small(run) else None
+
+
+def small_runs(wildcards):
+    return group_of(run_of(wildcards))

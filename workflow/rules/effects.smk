@@ -4,34 +4,6 @@
 PAIRS_LISTED = RUN.folder / ".hstat" / "pairs_listed"
 
 
-def batch_count(wildcards):
-    batches = run_of(wildcards).analysis["pair_batches"]
-    if batches != "per_pair":
-        return batches
-    import pyarrow.parquet
-
-    checkpoints.count_pairs.get(**wildcards)
-    return pyarrow.parquet.read_metadata(*filled([RUN.pair_list], wildcards)).num_rows
-
-
-def each_batch(path_of):
-    def paths(wildcards):
-        batches = batch_count(wildcards)
-        return filled((path_of(batch, batches) for batch in range(1, batches + 1)), wildcards)
-
-    return paths
-
-
-def batches_side_by_side(run):
-    batches = run.analysis["pair_batches"]
-    return float("inf") if batches == "per_pair" else batches
-
-
-def needed_for_grid(wildcards):
-    """A model from a file may take numbers as categories, which have no values in between."""
-    return filled(FITTED if run_of(wildcards).model_type == "file" else PREPARED, wildcards)
-
-
 rule grid:
     """Choose each feature's grid, and the background rows."""
     input:

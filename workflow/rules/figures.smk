@@ -5,38 +5,6 @@ RESULTS_TO_SHOW = [*PREPARED, *TABLES, RUN.pd1d, each_batch(RUN.surfaces)]
 LOOK = "top_k_pairs language labels figure_style figure_formats"
 
 
-def list_with_picture(wildcards):
-    (picture,) = filled([RUN.plots / "{picture}"], wildcards)
-    is_further = str(session.records.writer_of(Path(picture))).endswith("/figures")
-    return filled([RUN.more_figure_list if is_further else RUN.figure_list], wildcards)
-
-
-def caption(wildcards, input):
-    """Users' names in it must stay text in the HTML of `--report`."""
-    import html
-
-    import pandas
-
-    listed = (
-        pandas.read_parquet(input[0]) if Path(input[0]).exists() else {"file": [], "caption": []}
-    )
-    captions = dict(zip(listed["file"], listed["caption"]))
-    return html.escape(" ".join(captions.get(f"plots/{wildcards.picture}", "").split()))
-
-
-def for_snakemakes_report(wildcards):
-    """Under `--report`, the pages and pictures that have been made."""
-    for name in session.runs if session.invocation.reports else ():
-        for job in ("report", "workbook", "plots", "figures"):
-            record = session.records.get(f"{name}/{job}")
-            for file in record.files if record else ():
-                path = str(RESULTS.folder / name / file)
-                if file.endswith(".png"):
-                    yield path
-                elif job in ("report", "workbook"):
-                    yield report(path, None, *name.split("/"), labels={"item": job})
-
-
 rule plots:
     """The main figures."""
     input:

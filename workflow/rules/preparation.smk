@@ -1,14 +1,6 @@
 # From the user's file to the table that is analysed.
 
 
-def table(wildcards):
-    """The stamp has its hash, so its date is ignored. A missing one fails its dataset alone."""
-    path = run_of(wildcards).table["path"]
-    if session.invocation.is_made_by_a_rule(path):
-        return path
-    return ancient(path) if Path(path).is_file() and not re.search("[{}]", path) else []
-
-
 rule preprocess:
     """Read the table, and choose its rows and features."""
     input:

@@ -7,21 +7,6 @@ EXPORTED = RUN.folder / ".hstat" / "exported"
 DESCRIBED = [DATASET.preparation, RUN.encoding, RUN.candidates, RUN.figure_list]
 
 
-def config_of_run(wildcards):
-    return run_of(wildcards).settings
-
-
-def runs(wildcards):
-    return [
-        dict(dataset=run.dataset, model=run.model, status="ok", error=None, settings=run.settings)
-        for run in session.study.runs
-    ]
-
-
-def language(wildcards):
-    return session.study.runs[0].report["language"]
-
-
 rule workbook:
     """The run's Excel workbook."""
     input:
@@ -32,18 +17,17 @@ rule workbook:
         update(RUN.workbook),
     log:
         RUN.logs / "workbook.log",
-    priority: 6
+    priority: 7
     group:
         small_runs
     conda:
         ENVIRONMENT
-    threads: cores()
     resources:
         **needs(copies=2, minutes=0.01),
     params:
         stage=stage("workbook"),
         settings=settings(
-            "top_k_pairs", "language", "sheet_names", "max_sheet_cells", settings=config_of_run
+            "top_k_pairs language sheet_names max_sheet_cells", settings=config_of_run
         ),
     run:
         launch(input, params, log, threads, conda_env)
@@ -68,7 +52,7 @@ rule report:
         **needs(copies=2, minutes=0.01),
     params:
         stage=stage("report"),
-        settings=settings("top_k_pairs", "language", settings=config_of_run),
+        settings=settings("top_k_pairs language", settings=config_of_run),
     run:
         launch(input, params, log, threads, conda_env)
 

@@ -1,50 +1,6 @@
 # Telling real interactions from noise, and the result tables.
 
-from hstat.statistics import variants
-
 DEPENDENCE = [DATASET.units, DATASET.dependence]
-
-
-def variant_of_run(wildcards):
-    run = run_of(wildcards)
-    scale, group_dummies = run.analysis["scale"], run.analysis["group_dummies"]
-    return variants.variant_of(run.model, run.model_type, run.model_settings, scale, group_dummies)
-
-
-def model_of_variant(wildcards):
-    """The test of a model from a file reads the model, to see whether it has a log link."""
-    if not wildcards.variant.startswith(variants.OF_MODEL):
-        return []
-    model = wildcards.variant.removeprefix(variants.OF_MODEL)
-    paths = [RUN.model, RUN.encoding, RUN.training, RUN.output]
-    return filled(paths, {"dataset": wildcards.dataset, "model": model})
-
-
-def test_of_run(wildcards):
-    variant = variant_of_run(wildcards)
-    return filled([DATASET.pair_test(variant), DATASET.pair_test_record(variant)], wildcards)
-
-
-def replicate_inputs(wildcards):
-    null_model = [RUN.null_model] * (wildcards.kind == "null")
-    grid = [RUN.grid] * (run_of(wildcards).analysis["estimator"] == "grid")
-    return filled(null_model + grid, wildcards)
-
-
-def replicates(wildcards):
-    analysis = run_of(wildcards).analysis
-    paths = (
-        RUN.replicate(kind, number)
-        for kind in ("null", "bootstrap")
-        for number in range(1, analysis[f"{kind}_replicates"] + 1)
-    )
-    return filled(paths, wildcards)
-
-
-def top_pairs_of_bootstrap(wildcards):
-    """Without the bootstrap, a new `top_k_pairs` changes no table."""
-    run = run_of(wildcards)
-    return run.report["top_k_pairs"] if run.analysis["bootstrap_replicates"] else None
 
 
 rule dependence:
@@ -84,6 +40,8 @@ rule pair_test:
     wildcard_constraints:
         variant="[^/]+",
     priority: 2
+    group:
+        group_of_test
     conda:
         ENVIRONMENT
     threads: cores()

@@ -1,31 +1,7 @@
 # The model.
 
-from hstat.models.catalog import CANDIDATES
-
 # The settings that decide which rows train, which test, and their folds.
 PARTITION = "random_state test_size stratify split_by_unit cv_folds group_dummies"
-
-
-def cores_of_fit(wildcards):
-    """`gradient_boosting` grows one tree at a time, on one core."""
-    return 1 if run_of(wildcards).model_type == "gradient_boosting" else cores()(wildcards)
-
-
-def units_of(wildcards):
-    run = run_of(wildcards)
-    is_needed = run.analysis["split_by_unit"] and run.model_type != "file"
-    return filled([DATASET.units, DATASET.dependence] if is_needed else [], wildcards)
-
-
-def candidates_of(wildcards):
-    names = CANDIDATES if run_of(wildcards).model_type == "auto" else ()
-    return filled(map(RUN.candidate, names), wildcards)
-
-
-def scale_of_auto(wildcards):
-    """`auto` passes over a forest where log-odds are explained. No other fit heeds the scale."""
-    run = run_of(wildcards)
-    return run.analysis["scale"] if run.model_type == "auto" else "probability"
 
 
 rule candidate:

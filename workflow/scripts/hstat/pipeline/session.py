@@ -150,7 +150,10 @@ class Session:
             for path in paths + _unless_own_log(log):
                 records.keep(job.name, path)
         if "model_settings" in job.settings and (invocation.executes or invocation.is_dry):
-            self._check_models()
+            # A model that has been fitted with these settings has passed already.
+            self._prepare_workers(
+                must_check=not record or _model_of(record.stamp) != _model_of(stamp)
+            )
         if run := self.runs.get(scope_of(job.name)):
             self._busy[scope_of(job.name)] = resources.effort(run)
         if invocation.is_dry and record and not invocation.is_silent:
@@ -187,14 +190,16 @@ class Session:
             signal.signal(signal.SIGINT, self._interrupt)
         return True
 
-    def _check_models(self) -> None:
+    def _prepare_workers(self, must_check: bool) -> None:
         """Ask the libraries about the models' settings in one worker, while others warm up."""
         invocation = self.invocation
-        if self._has_checked_models or invocation.touches:
+        if invocation.touches:
             return
-        self._has_checked_models = True
         if invocation.runs_jobs_itself and not invocation.uses_conda:
             self._workers.warm_up(min((invocation.cores or 1) - 1, len(self.runs)))
+        if self._has_checked_models or not must_check:
+            return
+        self._has_checked_models = True
         models = preflight.models_to_check(self.study, only_installed=invocation.uses_conda)
         if faults := self._workers.call(execution.check_models, is_first=True, models=models):
             self._workers.stop()
@@ -229,6 +234,11 @@ class Session:
         self._lock.release()
         if words and not self.invocation.is_silent:
             print("\n" + "\n\n".join(words), file=sys.stderr)
+
+
+def _model_of(stamp: dict[str, Any]) -> str:
+    settings = stamp.get("settings", {})
+    return repr([settings.get("model_type"), settings.get("model_settings")])
 
 
 def _unless_own_log(log: Path) -> list[Path]:

@@ -46,7 +46,7 @@ class Workers:
         self._guard = threading.Lock()
 
     def warm_up(self, count: int) -> None:
-        for _ in range(count):
+        for _ in range(0 if self._processes else count):
             with self._guard:
                 self._idle.append(worker := self._start())
             worker.last = worker.pool.submit(execution.warm_up)
