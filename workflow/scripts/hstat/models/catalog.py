@@ -76,7 +76,7 @@ _LIGHTGBM_NAMES = {
     "bagging_fraction": "subsample",
     "bagging_freq": "subsample_freq",
 }
-QUIET = {
+QUIET: dict[str, dict[str, Any]] = {
     "xgboost": {"verbosity": 0},
     "lightgbm": {"verbose": -1},
     "catboost": {"logging_level": "Silent", "allow_writing_files": False},

@@ -75,7 +75,7 @@ class _Score:
             precision = 1 / self.variance[self.group]
             covariance = np.linalg.inv(gram + np.diag(precision))
             coefficients = covariance @ moments
-            noise = self.noise(weights @ target**2 - coefficients @ moments)
+            noise = self.noise(float(weights @ target**2 - coefficients @ moments))
             sizes = np.bincount(self.group, coefficients**2 / noise)
             freedom = np.bincount(self.group, 1 - np.diag(covariance) * precision)
             # A group borrows from the others of its kind, which steadies a small table.
@@ -85,7 +85,7 @@ class _Score:
                 for own in (sizes, freedom)
             )
             self.variance[1:] = np.clip(sizes / np.maximum(freedom, 1e-12), 1e-9, 1e4)[1:]
-        return np.linalg.solve(gram + np.diag(1 / self.variance[self.group]), moments)
+        return np.linalg.solve(gram + np.diag(1 / self.variance[self.group]), moments).astype(float)
 
     def add_surface(
         self, pair: tuple[int, int], columns: Floats, scale: Floats, variance: float
@@ -179,15 +179,16 @@ def _affordable_curves(
         return float(np.mean((y.T @ values) ** 2 / (values**2).sum(axis=0)))
 
     curves.sort(key=explained, reverse=True)
-    return curves[: max(1, np.count_nonzero(np.cumsum([len(c.order) for c in curves]) <= budget))]
+    affordable = int(np.sum(np.cumsum([len(curve.order) for curve in curves]) <= budget))
+    return curves[: max(affordable, 1)]
 
 
 def _additive_scores(
     curves: Sequence[Basis], shape: tuple[int, ...], is_class: bool, design_effect: float
 ) -> list[_Score]:
     design = np.hstack([np.ones((shape[0], 1)), *(curve.at_rows for curve in curves)])
-    keys = [[0], *(2 * place + 1 + (curve.order > 0) for place, curve in enumerate(curves))]
-    distinct, group = np.unique(np.concatenate(keys), return_inverse=True)
+    keys = [2 * place + 1 + (curve.order > 0) for place, curve in enumerate(curves)]
+    distinct, group = np.unique(np.concatenate([np.zeros(1, int), *keys]), return_inverse=True)
     kind = np.where(distinct == 0, _CONSTANT, np.where(distinct % 2, _SLOPES, _BENDS))
     variance = np.where(kind == _CONSTANT, 100, _FIRST_VARIANCE)
     return [

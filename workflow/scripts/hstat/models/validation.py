@@ -31,7 +31,7 @@ def out_of_fold(
         X = rows.X.iloc[held_out]
         stages = _after_rounds(model, X, rounds) if rounds else [model.response(X)]
         for table, predicted in zip(values, stages, strict=True):
-            table[np.ix_(outputs, held_out)] = predicted
+            table[np.ix_(np.array(outputs), held_out)] = predicted
     return [Predictions(table, classes) for table in values]
 
 
