@@ -1,6 +1,7 @@
 """Which rows are independent of each other: as the user declares, or as the residuals show."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -70,28 +71,30 @@ def find_dependence(
     )
     searched = search and groups is None and isinstance(design, Design)
     chosen, likeness = declared, None
+    unit = _blocks(declared, None) if declared else rows
     if isinstance(design, Design) and (searched or (declared and declared.kind == "time")):
         kept = np.sort(np.unique(first_copy[design.rows], return_index=True)[1])
-        residuals = _Residuals(design, kept)
+        residuals = _Residuals(design, kept, threads)
         candidates = groupings(data.X, left_out) if searched else []
         adjusted += [one for one in candidates if residuals.needs_main_effect(one)]
         if adjusted:
-            residuals = _Residuals(design.adjusted_for(_frame(adjusted)), kept)
+            residuals = _Residuals(design.adjusted_for(_frame(adjusted)), kept, threads)
         if searched and time is None:
             candidates += orders(data.X, left_out)
             candidates += cycles(residuals.values, residuals.sample.rows, len(rows))
         likeness = declared and residuals.likeness(declared)
-        found = residuals.most_misleading(candidates, threads)
+        found = residuals.most_misleading(candidates)
         if found and (
             not likeness or found.design_effect > max(likeness.design_effect, _DESIGN_EFFECT)
         ):
             adjusted += [declared] if declared else []
             chosen, likeness = found.arrangement, found
+        if chosen and chosen.kind != "groups":
+            unit = _blocks(chosen, residuals.likeness_after_pairs(chosen))
 
     if chosen and chosen.kind == "groups":
         unit = chosen.codes  # a copy joins its original, but does not leave its group for that
     else:
-        unit = _blocks(chosen, likeness) if chosen else rows
         unit = np.unique(unit[first_copy], return_inverse=True)[1]
     record = DependenceRecord(
         kind=chosen.kind if chosen else "none",
@@ -123,13 +126,17 @@ def _declared(
 class _Residuals:
     """Of the additive model."""
 
-    def __init__(self, design: Design, kept: Ints) -> None:
-        self.sample = Sample(design, kept)
-        self._fits = fit_null(design, {})
+    def __init__(self, design: Design, kept: Ints, threads: int) -> None:
+        self.sample, self._threads = Sample(design, kept), threads
+        self._fits = fit_null(design, {}, threads)
         self.values = self.sample.residuals(self._fits)
 
     def likeness(self, arrangement: Arrangement) -> Likeness:
         return Likeness(arrangement, self.sample, self.values)
+
+    def likeness_after_pairs(self, arrangement: Arrangement) -> Likeness:
+        """Where features are alike, an interaction makes the additive model's residuals alike."""
+        return Likeness(arrangement, self.sample, self._after_pairs)
 
     def needs_main_effect(self, grouping: Arrangement) -> bool:
         """For a few groups, such as sites, that differ in their features and in the target."""
@@ -145,7 +152,7 @@ class _Residuals:
         chi2 = ((raw @ added.T) ** 2).sum(axis=1) / np.maximum((raw**2).mean(axis=1), 1e-300)
         return bool(len(added) and chdtrc(len(added), chi2.max()) <= _LEVEL)
 
-    def most_misleading(self, candidates: list[Arrangement], threads: int) -> Likeness | None:
+    def most_misleading(self, candidates: list[Arrangement]) -> Likeness | None:
         candidates = [one for one in candidates if one.count >= FEWEST_UNITS]
         columns = sum(one.kind == "groups" for one in candidates)
         alike = [
@@ -154,15 +161,7 @@ class _Residuals:
             if likeness.p_value * (columns if likeness.arrangement.kind == "groups" else 1)
             <= _LEVEL
             and _matters(likeness)
-        ]
-        if not alike:
-            return None
-        # Where a table is sorted by its features, an interaction makes neighbours alike too.
-        paired = self._after_pairs(threads)
-        alike = [
-            one
-            for one in alike
-            if Likeness(one.arrangement, self.sample, paired).p_value <= _LEVEL_AFTER_PAIRS
+            and self.likeness_after_pairs(likeness.arrangement).p_value <= _LEVEL_AFTER_PAIRS
         ]
         return max(
             alike,
@@ -172,9 +171,10 @@ class _Residuals:
             default=None,
         )
 
-    def _after_pairs(self, threads: int) -> Floats:
+    @cached_property
+    def _after_pairs(self) -> Floats:
         design = self.sample.design
-        search = Search(design, Units(np.arange(len(design.rows))), self._fits, threads)
+        search = Search(design, Units(np.arange(len(design.rows))), self._fits, self._threads)
         search.grow()
         return self.sample.residuals(search.fits)
 

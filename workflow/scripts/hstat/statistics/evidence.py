@@ -21,6 +21,7 @@ from hstat.statistics.score_test.units import Units
 from hstat.statistics.verdicts import LEVEL, Evidence, TestRecord
 
 TWINS_FROM = 0.9
+_FEWEST_SPARE_ROWS = 10
 _COLUMNS = ["p_value", "p_adjusted", "score_strength", "response_strength"]
 
 
@@ -83,7 +84,9 @@ def evidence_of(
         return Evidence(untested, replace(record, untestable="too_few_groups"), dependence.record)
 
     design = design.adjusted_for(dependence.adjustments)
-    search = Search(design, units, fit_null(design, {}), threads)
+    if design.spare_rows < _FEWEST_SPARE_ROWS:
+        return Evidence(untested, replace(record, untestable="too_few_rows"), dependence.record)
+    search = Search(design, units, fit_null(design, {}, threads), threads)
     scores = dict(sorted(search.scores().items()))
     p_values = np.array([score.p_value for score in scores.values()])
     counted = record.pairs - int(np.isnan(p_values).sum())

@@ -15,8 +15,8 @@ from hstat.engine.compiled import kernel, summing_kernel
 from hstat.statistics.columns import as_numbers, codes_by_frequency, is_number
 
 # Past this many rows times pairs, the share is measured on a sample of at least the fewest rows.
-_MOST_VALUES, _FEWEST_ROWS = 10**6, 2500
-_ROWS_PER_BIN, _MOST_BINS, _MOST_LEVELS, _MOST_SLOPES = 70, 12, 100, 4
+_MOST_VALUES, _FEWEST_ROWS = 10**6, 2000
+_ROWS_PER_BIN, _MOST_BINS, _MOST_LEVELS, _MOST_SLOPES = 40, 12, 100, 4
 # Of a term's squared length, what is left when it adds nothing to the others.
 _ROUNDING = 1e-9
 

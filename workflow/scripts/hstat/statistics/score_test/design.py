@@ -72,7 +72,7 @@ class Design:
             raise _Untestable("too_few_rows")
         levels = [column.nunique() for _, column in data.X.items() if not is_number(column)]
         size, most_levels, terms = _sizes(information, len(usable), data.X.shape[1], levels)
-        responses = y.max() + 2 if scale == "logit" and y.max() > 1 else 1
+        responses = y.max() + 2 if _has_many_classes(y, scale) else 1
         most_rows = max(_MOST_CELLS // (terms * responses), _ROWS_PER_TERM_OF_A_SAMPLE * terms)
         strata = y[usable] if scale == "logit" else np.zeros(len(usable), int)
         rows = usable[_sample(strata, most_rows, np.random.default_rng(0))]
@@ -106,13 +106,22 @@ class Design:
 
     @property
     def resolutions(self) -> int:
-        """Products of degree k hold main effects of degree 2k, which the splines must follow."""
-        return min(int(np.log2(self.spline_size)), RESOLUTIONS)
+        """Products of degree k hold main effects of degree 2k, which the splines must follow.
+
+        Many classes are many responses, and do without the finest resolution, which costs most.
+        """
+        return min(
+            int(np.log2(self.spline_size)), RESOLUTIONS - _has_many_classes(self.y, self.scale)
+        )
+
+    @property
+    def spare_rows(self) -> int:
+        """What the additive model leaves for pairs and for the noise."""
+        return min(len(self.rows) - len(self.additive), self.information)
 
     @property
     def most_products(self) -> int:
-        spare = min(len(self.rows) - len(self.additive), self.information)
-        return int(np.clip(spare // _ROWS_PER_PRODUCT, 1, _MOST_PRODUCTS))
+        return int(np.clip(self.spare_rows // _ROWS_PER_PRODUCT, 1, _MOST_PRODUCTS))
 
 
 def design_or_reason(data: Observations) -> Design | str:
@@ -133,6 +142,10 @@ def _response(data: Observations) -> tuple[np.ndarray, float, Scale]:
         return y / y.mean(), y.mean(), "log"
     spread = y.std() or 1.0
     return (y - y.mean()) / spread, spread, "response"
+
+
+def _has_many_classes(y: np.ndarray, scale: Scale) -> bool:
+    return bool(scale == "logit" and y.max() > 1)
 
 
 def _information(y: np.ndarray, scale: Scale) -> int:

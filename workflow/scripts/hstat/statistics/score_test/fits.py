@@ -14,6 +14,7 @@ from sklearn.linear_model import LogisticRegression, PoissonRegressor
 
 from hstat.arrays import Floats
 from hstat.engine.base import Pair
+from hstat.engine.compiled import map_in_threads
 from hstat.statistics.score_test.algebra import gram, orthonormal, whitening, without
 from hstat.statistics.score_test.design import Design
 from hstat.statistics.score_test.units import Units
@@ -44,7 +45,7 @@ class Fit:
 
     @property
     def freedom(self) -> int:
-        return len(self.root) - len(self.main) - len(self.paired)
+        return max(len(self.root) - len(self.main) - len(self.paired), 1)
 
     @property
     def noise(self) -> float:
@@ -83,21 +84,21 @@ class Fit:
         self.errors = units.errors(self.residual, (self.main, self.paired), self.is_class)
 
 
-def fit_null(design: Design, pairs: Mapping[Pair, Floats]) -> list[Fit]:
+def fit_null(design: Design, pairs: Mapping[Pair, Floats], threads: int) -> list[Fit]:
     """One fit for numbers or two classes, and for more classes one each and one for their order."""
     if design.scale == "response":
         root = np.sqrt(design.weights)
         main = design.additive if np.ptp(root) == 0 else orthonormal(design.additive * root)
         fits = [Fit(root, main, root * design.y, np.ones(len(root)))]
     else:
-        fits = _by_likelihood(design, pairs)
+        fits = _by_likelihood(design, pairs, threads)
     for fit in fits:
         for pair, terms in pairs.items():
             fit.enter(pair, terms)
     return fits
 
 
-def _by_likelihood(design: Design, pairs: Mapping[Pair, Floats]) -> list[Fit]:
+def _by_likelihood(design: Design, pairs: Mapping[Pair, Floats], threads: int) -> list[Fit]:
     y, is_class = design.y, design.scale == "logit"
     blocks = [orthonormal(without(terms, design.additive)) for terms in pairs.values()]
     scores, *pair_scores = _linear_scores(design, [design.additive, *blocks])
@@ -116,13 +117,15 @@ def _by_likelihood(design: Design, pairs: Mapping[Pair, Floats]) -> list[Fit]:
     if not is_class:
         mean = np.exp(scores)
         return [fit(y - mean[0], mean[0], mean)]
-    chances, fits = softmax(scores, axis=0), []
-    for values in _class_values(scores, chances):
+    chances = softmax(scores, axis=0)
+
+    def of_classes(values: Floats) -> Fit:
         mean = values @ chances
         deviations = values[:, None] - mean
         shifts = chances * deviations
-        fits.append(fit(values[y] - mean, (shifts * deviations).sum(axis=0), shifts))
-    return fits
+        return fit(values[y] - mean, (shifts * deviations).sum(axis=0), shifts)
+
+    return map_in_threads(of_classes, _class_values(scores, chances), threads)
 
 
 def _linear_scores(design: Design, blocks: list[Floats]) -> list[Floats]:

@@ -14,8 +14,7 @@ from hstat.statistics.score_test.sides import model_cells, products
 from hstat.statistics.score_test.units import Units
 
 # Laxer than the verdict: a pair that just misses it could still mislead the test of another.
-_ADJUSTED_TO_ENTER, _ROBUST_TO_ENTER = 0.2, 0.1
-_ADJUSTED_TO_STAY = 1.0
+_ADJUSTED_TO_ENTER, _ROBUST_TO_ENTER, _ADJUSTED_TO_STAY = 0.2, 0.1, 1.0
 # The stronger a pair, the more a poor fit of it would leave. By resolution: the gain that needs it.
 _GAIN_FOR_RESOLUTION = (-np.inf, -np.inf, 60, 1500)
 _MOST_TERMS, _MOST_ROUNDS = 600, 8
@@ -65,20 +64,15 @@ class Search:
         while True:
             for fit in self.fits:
                 fit.enlarge_errors(self.units)
-            p_values = {
-                pair: np.nan_to_num(score.p_value, nan=1)
-                for pair, score in self._score(list(self.entered)).items()
-            }
-            weak = sorted(
-                (p for p in p_values if p_values[p] * len(self.pairs) > _ADJUSTED_TO_STAY),
-                key=p_values.get,
-            )
+            scores = self._score(list(self.entered))
+            by_p = sorted((np.nan_to_num(s.p_value, nan=1), pair) for pair, s in scores.items())
+            weak = [pair for p, pair in by_p if p * len(self.pairs) >= _ADJUSTED_TO_STAY]
             if not weak:
                 return
             for pair in weak[-max(len(weak) // 3, 1) :]:
                 del self.entered[pair]
                 self._removed.add(pair)
-            self.fits = fit_null(self.design, self.entered)
+            self.fits = fit_null(self.design, self.entered, self.threads)
 
     def _score(self, pairs: Sequence[Pair]) -> dict[Pair, Score]:
         return score_pairs(self.design, self.fits, self.units, pairs, self.entered, self.threads)
@@ -98,7 +92,7 @@ class Search:
             waiting |= self._score(stale)
             waiting = {pair: s for pair, s in waiting.items() if self._may_enter(pair, s)}
         if len(self.entered) > before and self.design.scale != "response":
-            self.fits = fit_null(self.design, self.entered)
+            self.fits = fit_null(self.design, self.entered, self.threads)
         return len(self.entered) > before
 
     def _may_enter(self, pair: Pair, score: Score) -> bool:
@@ -122,9 +116,7 @@ class Search:
     @property
     def _room(self) -> int:
         """How many more terms the model can take."""
-        design = self.design
-        spare = min(len(design.rows) - len(design.additive), design.information)
-        return min(spare // 3, _MOST_TERMS) - len(self.fits[0].paired)
+        return min(self.design.spare_rows // 3, _MOST_TERMS) - len(self.fits[0].paired)
 
     def _promising(self, count: int) -> list[Pair]:
         """Pairs outside the model, by their scores at the two lowest resolutions.
