@@ -111,12 +111,18 @@ def draw(target, score, random):
 
 @pytest.mark.parametrize("target", ["numbers", "counts", "two classes", "four classes"])
 def test_a_strong_pair_is_confirmed_and_lends_nothing_to_its_neighbours(target):
-    X, random = features(1000, 0.5)
-    X = X.clip(-2, 2)
-    additive = X["a"] + np.sin(2 * X["c"]) + X["d"]
-    for size, expected in ((0, set()), (1.5, {"ab"})):
-        y, scale = draw(target, additive + size * X["a"] * X["b"], random)
-        assert confirmed(pair_evidence(X, y, scale=scale)) == expected
+    """At a level of 5%, over two of ten tables have a false pair once in 90 times."""
+    false_alarms = 0
+    for seed, size in enumerate([0, 1.5] * 5):
+        X, random = features(1000, 0.5, seed)
+        X = X.clip(-2, 2)
+        y, scale = draw(
+            target, X["a"] + np.sin(2 * X["c"]) + X["d"] + size * X["a"] * X["b"], random
+        )
+        found, real = confirmed(pair_evidence(X, y, scale=scale)), {"ab"} if size else set()
+        assert found >= real
+        false_alarms += found > real
+    assert false_alarms <= 2
 
 
 def test_bends_and_steps_in_correlated_features_are_no_interaction():

@@ -1,6 +1,7 @@
 """Find which rows are independent of each other, for the split, the test and the replicates."""
 
 from dataclasses import asdict
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,7 @@ from hstat.engine.compiled import one_blas_thread
 from hstat.layout import DatasetFiles
 from hstat.stages.loading import Dataset, load_dataset
 from hstat.statistics.dependence import Dependence, DependenceRecord, find_dependence
-from hstat.statistics.score_test.design import Observations, design_or_reason
+from hstat.statistics.score_test.design import Observations, Scale, design_or_reason
 from hstat.storage import read_json, write_json, write_table
 
 _ADJUSTED = "adjusted:"
@@ -41,7 +42,7 @@ def run(files: DatasetFiles, threads: int, *, dependence: str) -> None:
 
 
 def observations(data: Dataset, log_link: bool) -> Observations:
-    scale = "logit" if data.task == "classification" else "log" if log_link else "response"
+    scale: Scale = "logit" if data.task == "classification" else "log" if log_link else "response"
     return Observations(data.X, data.y, scale, data.weights, data.groups.members)
 
 
@@ -58,6 +59,6 @@ def load_units(files: DatasetFiles, rows: Ints | slice = slice(None)) -> Ints | 
     return None if unit.max() + 1 == len(unit) else unit[rows]
 
 
-def _load_any(files: DatasetFiles, facts: dict) -> Dataset:
+def _load_any(files: DatasetFiles, facts: dict[str, Any]) -> Dataset:
     """A table with one category alone has pairs only as dummies."""
     return load_dataset(files, group_dummies=len(facts["features"]) > 1)

@@ -175,7 +175,7 @@ class _Residuals:
     def _after_pairs(self) -> Floats:
         design = self.sample.design
         search = Search(design, Units(np.arange(len(design.rows))), self._fits, self._threads)
-        search.grow()
+        search.grow(rounds=2)
         return self.sample.residuals(search.fits)
 
 

@@ -138,7 +138,8 @@ def _twins(data: Observations) -> list[list[int]]:
     feature_of = {c: place for place, columns in enumerate(data.features.values()) for c in columns}
     features = [feature_of[column] for column in data.X.columns]
     pairs = list(combinations(range(len(features)), 2))
-    closeness, twins = association(data.X, pairs), [[] for _ in data.features]
+    closeness = association(data.X, pairs)
+    twins: list[list[int]] = [[] for _ in data.features]
     near = np.flatnonzero(closeness >= TWINS_FROM)
     for place in near[np.argsort(-closeness[near], kind="stable")]:
         s, t = (features[column] for column in pairs[place])

@@ -151,7 +151,7 @@ def _has_many_classes(y: np.ndarray, scale: Scale) -> bool:
 def _information(y: np.ndarray, scale: Scale) -> int:
     if scale == "logit":
         return 2 * int(np.sum(y == 1))
-    return min(len(y), 2 * np.count_nonzero(y)) if scale == "log" else len(y)
+    return min(len(y), 2 * int(np.count_nonzero(y))) if scale == "log" else len(y)
 
 
 def _sizes(information: int, rows: int, columns: int, levels: list[int]) -> tuple[int, int, int]:

@@ -52,7 +52,7 @@ class Fit:
         """A residual's variance, if the rows are independent and alike."""
         if self.is_class:
             return 1.0
-        return max(self.residual @ self.residual / self.freedom, _LEAST_NOISE)
+        return max(float(self.residual @ self.residual) / self.freedom, _LEAST_NOISE)
 
     def enter(self, pair: Pair, terms: Floats) -> None:
         weighted = orthonormal(terms * self.root)
@@ -74,7 +74,8 @@ class Fit:
     def only_in(self, pair: Pair) -> Floats:
         """What the model would lose without one of its pairs, orthonormal."""
         places = np.eye(len(self.paired))[:, self._places[pair]]
-        return orthonormal(np.linalg.solve(self._coordinates, places).T) @ self.paired
+        directions: np.ndarray = np.linalg.solve(self._coordinates, places)
+        return orthonormal(directions.T) @ self.paired
 
     def enlarge_errors(self, units: Units) -> None:
         """A fit is drawn towards its own rows, so its residuals understate the errors.

@@ -110,10 +110,12 @@ def _against(fit: Fit, units: Units, layout: Layout, terms: Floats, entered: lis
     for step, places in enumerate(layout.resolutions):
         if not places:
             continue
-        block = (slice(None), *np.ix_(places, places))
-        transform = whitening(lengths[block], floors[:, places].mean(axis=1))
+        down, across = np.ix_(places, places)
+        transform = whitening(lengths[:, down, across], floors[:, places].mean(axis=1))
         freedom = transform.any(axis=2).sum(axis=1)
-        variances, axes = np.linalg.eigh(transform @ spread[block] @ transform.swapaxes(1, 2))
+        variances, axes = np.linalg.eigh(
+            transform @ spread[:, down, across] @ transform.swapaxes(1, 2)
+        )
         transform = axes.swapaxes(1, 2) @ transform
         squares = (transform @ scores[:, places])[..., 0] ** 2
         # A sandwich comes out too small by chance, and where a region happens to hold no events.

@@ -13,7 +13,7 @@ from hstat.statistics.columns import as_numbers, codes_by_frequency, is_number
 
 RESOLUTIONS = 3
 # The last width of each serves no test. It follows a very strong pair closely in the model.
-_DEGREES = (1, 2, 4, 6)
+_DEGREES: tuple[int, ...] = (1, 2, 4, 6)
 _LEVELS = (4, 12, 48, 48)
 _ROWS_PER_LEVEL = 5
 
@@ -96,7 +96,7 @@ def _tensor(first: Shape, second: Shape, step: int, most: int) -> Cells:
     while widths[0] * widths[1] > most:
         order = [(w > 1, not shape.is_category, w) for shape, w in zip(shapes, widths, strict=True)]
         widths[order.index(max(order))] -= 1
-    return tuple(product(*map(range, widths)))
+    return tuple(product(range(widths[0]), range(widths[1])))
 
 
 def _gap_cells(first: Shape, second: Shape, cells: Cells) -> Cells:
@@ -138,9 +138,9 @@ def _member(
     return terms, tuple(min(width, len(terms)) for width in widths), values, missing
 
 
-def _level_terms(counts: Ints, totals: Floats) -> tuple[Floats, tuple[int, ...]]:
+def _level_terms(counts: Ints, totals: np.ndarray) -> tuple[Floats, tuple[int, ...]]:
     """A constant and the common levels. Of many levels, first the rank of each one's mean."""
-    count = int(np.clip(min(np.sum(counts >= _ROWS_PER_LEVEL), len(counts) - 1), 0, _LEVELS[-1]))
+    count = max(min(int(np.sum(counts >= _ROWS_PER_LEVEL)), len(counts) - 1, _LEVELS[-1]), 0)
     constant, indicators = np.ones((len(counts), 1)), np.eye(len(counts), count)
     if count <= _LEVELS[0]:
         return np.hstack([constant, indicators]), _LEVELS

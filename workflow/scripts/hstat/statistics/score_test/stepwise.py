@@ -39,9 +39,9 @@ class Search:
             np.clip(_WORK_FOR_SHORTLIST // work, _FEWEST_ON_SHORTLIST, self._in_full)
         )
 
-    def grow(self) -> None:
+    def grow(self, rounds: int = _MOST_ROUNDS) -> None:
         """Let the pairs enter that a quick screen finds."""
-        for _ in range(_MOST_ROUNDS):
+        for _ in range(rounds):
             if not self._enter_from(self._score(self._promising(self._shortlist))):
                 return
 

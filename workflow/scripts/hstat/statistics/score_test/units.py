@@ -46,7 +46,7 @@ class Units:
         return held_out if in_full else held_out * np.sqrt(spare)
 
 
-def _held_out(terms: Floats, residual: Floats) -> Floats:
+def _held_out(terms: Floats, residual: Floats) -> np.ndarray:
     """Solve (I - terms terms') x = residual for each unit, through the smaller cross-product."""
     rows, width = terms.shape[1:]
     if rows <= width:
