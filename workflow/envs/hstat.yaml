@@ -3,25 +3,26 @@ channels:
   - conda-forge
 dependencies:
   - python >=3.11,<3.14
+  - catboost >=1.2.10
   - filelock >=3.16
   - fonttools >=4.50
   - jinja2 >=3.1
   - joblib >=1.4
-  - lightgbm >=4.7
+  - lightgbm >=4.5
   - matplotlib-base >=3.11
   - numba >=0.61
   - numpy >=2.0
   - openpyxl >=3.1.5
-  - pandas >=3.0
+  - pandas >=2.2.2
   - pyarrow >=18.0
   - python-docx >=1.2
   - pyyaml >=6.0.1
-  - scikit-learn >=1.8
+  - scikit-learn >=1.6
   - scipy >=1.14
   - skops >=0.14
   - threadpoolctl >=3.5
   - tqdm >=4.66
-  - xgboost >=3.2
+  - xgboost >=2.1.4
   - xlsxwriter >=3.2
   - pip
   - pip:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from hstat import limits
 from hstat.config.released import table_keys
+from hstat.layout import RunFiles
 
 _RENAMED_IN_PAIRS = {"p_value": "p_refit", "p_adjusted": "p_refit_adjusted"}
 
@@ -18,7 +19,15 @@ def settings_of_today(config: dict[str, Any], folder: Path) -> dict[str, Any]:
     analysis = config["analysis"] | {"curve_rows": "sample", "split_by_unit": False}
     if analysis["pair_batches"] != "per_pair":
         analysis["pair_batches"] = min(analysis["pair_batches"], limits.MAX_PAIR_BATCHES)
-    if model["model_type"] != "file":
+    if model["model_type"] == "file":
+        method, scale = pd.read_parquet(RunFiles(folder).pairs).loc[0, ["method", "scale"]]
+        model = model | {"by_prediction": method == "prediction", "base_margin": False}
+        with Path(model["path"]).open("rb") as file:
+            if file.read(1) == b"{":  # XGBoost's own formats
+                model["missing"] = float("nan")
+        if scale == "response":  # `logit` left a regressor's output as it was
+            analysis["scale"] = "probability"
+    else:
         model = model | {"library_defaults": True}
     dataset = table_keys(dataset, folder) | {"dependence": "none"}
     return config | {
