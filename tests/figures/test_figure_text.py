@@ -10,7 +10,7 @@ from matplotlib.font_manager import fontManager
 
 from hstat.presentation import numbers
 from hstat.presentation.figures import fonts, text, ticks
-from hstat.presentation.figures.gallery import file_stem
+from hstat.presentation.figures.writing import file_stem
 from hstat.presentation.labels import Labels
 
 quick = settings(max_examples=60, derandomize=True, deadline=None)

@@ -16,7 +16,8 @@ import pyarrow.parquet as pq
 from hstat.layout import RunFiles
 from hstat.presentation.results import PAIR, Results, is_interaction
 from hstat.presentation.text.described_run import DescribedRun
-from hstat.storage import atomic, read_json
+from hstat.records import AnalysisRecord
+from hstat.storage import atomic
 
 # So that summary.parquet has its columns even when every run failed.
 _LEAST_SCHEMA = pa.schema(
@@ -104,7 +105,7 @@ def _overview(run: ComparedRun) -> dict[str, Any]:
     row = {"dataset": run.dataset, "model": run.model, "status": run.status, "best": False}
     if not run.ok:
         return {**row, "error": run.error}
-    facts, metrics = read_json(run.files.facts), _read(run.files.metrics).to_pydict()
+    record, metrics = AnalysisRecord.read(run.files.facts), _read(run.files.metrics).to_pydict()
     pairs = _read(run.files.pairs)
     (first,) = pairs.slice(0, 1).to_pylist()
     top = first if first["confirmed"] or is_interaction(first["share"]) else {}
@@ -116,8 +117,13 @@ def _overview(run: ComparedRun) -> dict[str, Any]:
         "testable": pairs["verdict"].unique().to_pylist() != ["not_testable"],
         **dict(zip(metrics["metric"], metrics["value"], strict=True)),
         **{f"top_{name}": top.get(name) for name in _OF_TOP_PAIR},
-        **{name: facts[name] for name in ("model_type", "rank_by", "output", "scale")},
-        **{name: facts[name] for name in ("poor_model", "weak_model", "null_replicates")},
+        "model_type": record.model_type,
+        "rank_by": record.rank_by,
+        "output": record.output,
+        "scale": record.scale,
+        "poor_model": record.poor_model,
+        "weak_model": record.weak_model,
+        "null_replicates": record.null_replicates,
     }
 
 

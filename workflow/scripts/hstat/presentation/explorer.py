@@ -38,7 +38,7 @@ class _Axis:
 
 def explorer_data(run: DescribedRun, listed: pd.DataFrame) -> dict[str, Any]:
     """For the `listed` pairs, which the page's table holds, and for those of the heatmap."""
-    results, outputs = run.results, run.facts["outputs"]
+    results, outputs = run.results, run.record.outputs
     everything = results.pairs
     in_heatmap = _features_of(pd.concat([run.confirmed, everything]))[:MOST_FEATURES]
     is_mapped = everything[PAIR].isin(in_heatmap).all(axis=1)
@@ -49,7 +49,7 @@ def explorer_data(run: DescribedRun, listed: pd.DataFrame) -> dict[str, Any]:
     by_interest = pd.concat([run.confirmed, pairs]).drop_duplicates("rank")
     surfaces = _surfaces(results, _affordable(by_interest, axes), axes)
     say = Messages("pages", run.language)
-    phrases = [output_words(run.facts, run.labels, run.language, name) for name in outputs]
+    phrases = [output_words(run.record, run.labels, run.language, name) for name in outputs]
     place, numbers = {name: at for at, name in enumerate(names)}, _numbers(run, pairs)
     return {
         "features": [_described(run, name, axes[name]) for name in names],
@@ -81,7 +81,7 @@ def _features_of(pairs: pd.DataFrame) -> list[str]:
 
 def _numbers(run: DescribedRun, pairs: pd.DataFrame) -> dict[tuple[str, str, str], str]:
     """By output and pair: the sizes of that very surface, which differ from class to class."""
-    say, outputs = Messages("pages", run.language), run.facts["outputs"]
+    say, outputs = Messages("pages", run.language), run.record.outputs
     key, rows = "report.numbers", pairs.assign(output=outputs[0])
     if len(outputs) > 1:
         by_class = pd.read_parquet(run.results.files.pairs_by_class).merge(pairs[PAIR])
@@ -145,7 +145,7 @@ def _surfaces(
     packed = {}
     for (first, second), table in results.surfaces(pairs).groupby(PAIR, sort=False):
         a, b = axes[first], axes[second]
-        joint = _dense(table, results.facts["outputs"], ["point_1", "point_2"], (a.size, b.size))
+        joint = _dense(table, results.record.outputs, ["point_1", "point_2"], (a.size, b.size))
         part = joint - a.curves[:, :, None] - b.curves[:, None, :]
         shown = np.ix_(range(len(joint)), a.shown.index, b.shown.index)
         rows = _row_counts(cells[first], cells[second], len(a.shown), len(b.shown))

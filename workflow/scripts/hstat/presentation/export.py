@@ -20,7 +20,7 @@ from hstat.layout import FORMAT_VERSION, RunFiles
 from hstat.presentation.results import Results
 from hstat.presentation.text.described_run import DescribedRun
 from hstat.presentation.word import write_paper
-from hstat.storage import PARTIAL_PREFIX, read_json, sha256_of
+from hstat.storage import PARTIAL_PREFIX, sha256_of
 
 FOLDER_NAME = "HStat-Friedman H 交互强度分析结果_{stamp}"
 WORKBOOK_NAME = "HStat-Friedman_H_交互强度_results_{stamp}.xlsx"
@@ -106,10 +106,10 @@ def _copy_inputs(files: RunFiles, settings: dict[str, Any], folder: Path) -> dic
             shutil.copyfile(source, folder / entry["path"])
         except FileNotFoundError:
             raise HstatError(f"{source} is gone, and the export needs it. Put it back.") from None
-    facts = read_json(files.dataset.facts)
-    if sha256_of(folder / entries_with_paths(portable)[0]["path"]) != facts["sha256"]:
+    dataset = Results(files).dataset
+    if sha256_of(folder / entries_with_paths(portable)[0]["path"]) != dataset.sha256:
         raise HstatError(
-            f"{facts['path']} has changed since it was analysed. Run the command again."
+            f"{dataset.path} has changed since it was analysed. Run the command again."
         )
     return portable
 

@@ -8,7 +8,6 @@ A catalog is a TOML file in which every message has both languages:
 """
 
 import tomllib
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
@@ -47,14 +46,3 @@ class Messages:
 
     def __contains__(self, key: str) -> bool:
         return key in catalog(self.name)
-
-
-def output_phrase(facts: Mapping[str, Any], language: str) -> str:
-    """Name the explained output, its class and its scale: "probability of sex = male".
-
-    `facts` needs `target`, `output`, `output_kind` and `scale`, as in analysis.json. The English
-    phrase has no article. For one class among several, pass `output_kind` "class" and its name.
-    """
-    say = Messages("outputs", language)
-    key = f"{facts['output_kind']}.{facts['scale']}"
-    return say(key, target=facts["target"], output=facts["output"])

@@ -3,19 +3,18 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import pandas as pd
 
 from hstat.presentation.analysed import analysed, row_weights
 from hstat.presentation.labels import Labels
-from hstat.presentation.language import Messages, output_phrase
+from hstat.presentation.language import Messages
 from hstat.presentation.numbers import feature_values, number
-from hstat.presentation.results import Results
+from hstat.presentation.results import PAIR, Results
 from hstat.reading.names import matches
+from hstat.records import AnalysisRecord
 from hstat.statistics.kinds import PairEffect, pair_effects
 
-_PAIR = ["feature_1", "feature_2"]
 _WITHOUT_A_FINDING = 3
 
 
@@ -30,9 +29,9 @@ def effects_of(results: Results, pairs: pd.DataFrame) -> list[PairEffect]:
     """What the model does with each of some rows of `pairs`."""
     if pairs.empty:
         return []
-    X = analysed(results, list(pd.unique(pairs[_PAIR].to_numpy().ravel())))
+    X = analysed(results, list(pd.unique(pairs[PAIR].to_numpy().ravel())))
     effects = pair_effects(results.surfaces(pairs), X, row_weights(results))
-    return [effects[one, other] for one, other in pairs[_PAIR].to_numpy()]
+    return [effects[one, other] for one, other in pairs[PAIR].to_numpy()]
 
 
 def pair_sentences(
@@ -41,35 +40,39 @@ def pair_sentences(
     """One sentence for each of some rows of `pairs`. It describes the model, and has no verdict."""
     labels = labels or labels_of(results)
     return [
-        sentence_of(each, results.facts, labels, language) for each in effects_of(results, pairs)
+        sentence_of(each, results.record, labels, language) for each in effects_of(results, pairs)
     ]
 
 
-def sentence_of(effect: PairEffect, facts: Mapping[str, Any], labels: Labels, language: str) -> str:
-    output = output_words(facts, labels, language, effect.output)
+def sentence_of(effect: PairEffect, record: AnalysisRecord, labels: Labels, language: str) -> str:
+    output = output_words(record, labels, language, effect.output)
     return EffectWords(effect, language, labels).sentence(output)
 
 
 def output_words(
-    facts: Mapping[str, Any], labels: Labels, language: str, output: str | None = None
+    record: AnalysisRecord, labels: Labels, language: str, output: str | None = None
 ) -> str:
-    """What is explained, for the facts of analysis.json. `output` picks one of several."""
-    named = {**facts, "target": labels.with_unit(facts["target"])}
-    if output is not None and facts["output_kind"] == "per_class":
-        named |= {"output_kind": "class", "output": output}
-        if facts["task"] == "regression":
-            named |= {"output_kind": "prediction", "target": labels.with_unit(output)}
-    return output_phrase(named, language)
+    """What is explained, with its class and scale: "probability of sex = male".
+
+    `output` picks one of several. The English phrase has no article.
+    """
+    kind, target, name = record.output_kind, record.target, record.output
+    if output is not None and kind == "per_class":
+        kind, name = "class", output
+        if record.task == "regression":
+            kind, target = "prediction", output
+    say = Messages("outputs", language)
+    return say(f"{kind}.{record.scale}", target=labels.with_unit(target), output=name)
 
 
 def labels_of(results: Results, given: Mapping[str, str] | None = None) -> Labels:
     """`given` is the config's `labels`, whose keys may differ from a name in case and spacing."""
-    facts = results.dataset_facts
-    names = dict.fromkeys([*facts["features"], *results.features["feature"], facts["target"]])
+    dataset = results.dataset
+    names = dict.fromkeys([*dataset.features, *results.features["feature"], dataset.target])
     found = [(matches(key, names), label) for key, label in (given or {}).items()]
-    logged = facts["target"] if facts.get("target_transform") == "log" else None
+    logged = dataset.target if dataset.target_transform == "log" else None
     by_name = {name[0]: label for name, label in found if len(name) == 1}
-    return Labels(by_name, facts.get("units", {}), logged)
+    return Labels(by_name, dataset.units, logged)
 
 
 def kind_word(kind: str, language: str) -> str:

@@ -3,6 +3,7 @@
 import json
 import platform
 from collections.abc import Iterator
+from dataclasses import asdict
 from importlib import metadata
 from typing import Any
 
@@ -20,15 +21,15 @@ _LIBRARIES = (
 def parameters(run: DescribedRun) -> pd.DataFrame:
     ((dataset_name, dataset),) = run.settings["datasets"].items()
     ((model_name, model),) = run.settings["models"].items()
-    facts = run.results.dataset_facts
+    sha256 = run.results.dataset.sha256
     sections = {
-        "input": {"dataset": dataset_name, "model": model_name, "sha256": facts["sha256"]},
+        "input": {"dataset": dataset_name, "model": model_name, "sha256": sha256},
         "dataset": dataset,
         "model": model,
         "analysis": run.analysis,
         "report": run.settings["report"],
         "preparation": _preparation(run),
-        "run": {key: value for key, value in run.facts.items() if key not in run.analysis},
+        "run": {key: value for key, value in asdict(run.record).items() if key not in run.analysis},
         "versions": {"python": platform.python_version(), **dict(_versions())},
     }
     rows = [
@@ -40,18 +41,18 @@ def parameters(run: DescribedRun) -> pd.DataFrame:
 
 
 def _preparation(run: DescribedRun) -> dict[str, Any]:
-    facts, table = run.results.dataset_facts, run.results.preparation
+    dataset, table = run.results.dataset, run.results.preparation
     left_out = table[table["step"] == "left out"]
     # The classic recipe records these two even where there are none.
     columns: dict[str, list[str]] = {"not numeric": [], "constant": []}
     for decision, column in zip(left_out["decision"], left_out["column"], strict=True):
         columns.setdefault(decision, []).append(column)
     return {
-        "raw_rows": facts["raw_rows"],
-        "dropped_rows": facts["raw_rows"] - facts["rows"],
+        "raw_rows": dataset.raw_rows,
+        "dropped_rows": dataset.raw_rows - dataset.rows,
         **{f"dropped_columns ({reason})": names for reason, names in columns.items()},
-        "features": facts["features"],
-        "categorical": facts["categorical"],
+        "features": dataset.features,
+        "categorical": dataset.categorical,
     }
 
 

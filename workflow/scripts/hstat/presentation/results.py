@@ -1,4 +1,4 @@
-"""A finished run's tables and facts, each read when it is first asked for."""
+"""A finished run's tables and records, each read when it is first asked for."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow.parquet as pq
 
 from hstat.layout import RunFiles
-from hstat.storage import read_json
+from hstat.records import AnalysisRecord, DatasetRecord
 
 PAIR = ["feature_1", "feature_2"]
 # A smaller share of Var(f) is rounding, even for libraries that predict in float32.
@@ -27,12 +27,12 @@ class Results:
     files: RunFiles
 
     @cached_property
-    def facts(self) -> dict[str, Any]:
-        return read_json(self.files.facts)
+    def record(self) -> AnalysisRecord:
+        return AnalysisRecord.read(self.files.facts)
 
     @cached_property
-    def dataset_facts(self) -> dict[str, Any]:
-        return read_json(self.files.dataset.facts)
+    def dataset(self) -> DatasetRecord:
+        return DatasetRecord.read(self.files.dataset.facts)
 
     @cached_property
     def pairs(self) -> pd.DataFrame:
@@ -76,7 +76,7 @@ class Results:
         """The grid surfaces of some rows of `pairs`, in that order, without reading the others."""
         # Parquet filters cannot name pairs, so they narrow the rows and the join picks.
         filters = [(key, "in", list(pairs[key].unique())) for key in PAIR]
-        batches = self.facts["batches"]
+        batches = self.record.batches
         paths = [self.files.surfaces(batch, batches) for batch in range(1, batches + 1)]
         near = pq.read_table(paths, filters=filters if len(pairs) else None).to_pandas()
         return pairs[PAIR].merge(near.astype(dict.fromkeys(PAIR, "str")), on=PAIR)

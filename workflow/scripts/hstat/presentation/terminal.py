@@ -11,11 +11,11 @@ from hstat.presentation.comparison import ComparedRun
 from hstat.presentation.language import Messages
 from hstat.presentation.numbers import number, p_value
 from hstat.presentation.remarks import remarks
+from hstat.presentation.results import Results
 from hstat.presentation.text import statements, verdicts
 from hstat.presentation.text.answer import answer
 from hstat.presentation.text.described_run import DescribedRun
 from hstat.presentation.widths import text_width
-from hstat.storage import read_json
 
 _TOP_PAIRS = 5
 _DESCRIBED_PAIRS = 3
@@ -55,7 +55,7 @@ def _in_full(run: DescribedRun, say: Messages) -> Iterator[str]:
     total = say("total", H2=number(run.results.metrics["H2_total"]))
     lines = [run.paragraph([found.score, total])]
     lines += [say("caution", text=warning) for warning in found.warnings]
-    if run.facts["dependence"]["kind"] != "none":
+    if run.record.dependence.kind != "none":
         lines.append(run.paragraph(verdicts.dependence(run)))
     lines += [*statements.by_prediction(run), *remarks(run.results.preparation, say.language)]
     yield from _wrapped(lines, say.language)
@@ -111,7 +111,7 @@ def _remarks(runs: Sequence[ComparedRun], say: Messages) -> list[str]:
 
 
 def _notes(runs: Sequence[ComparedRun], say: Messages) -> Iterator[str]:
-    notes = {f"{run.dataset}/{run.model}": read_json(run.files.facts)["notes"] for run in runs}
+    notes = {f"{run.dataset}/{run.model}": Results(run.files).record.notes for run in runs}
     for note in _NOTES:
         if names := [name for name in notes if note in notes[name]]:
             text = say(f"note.{note}")

@@ -13,8 +13,8 @@ from docx.shared import Cm, Emu, Pt, RGBColor
 from docx.text.paragraph import Paragraph
 
 from hstat.presentation.text.described_run import DescribedRun
-from hstat.presentation.text.paper import Figure, paper
-from hstat.presentation.text.tables import Column, Table
+from hstat.presentation.text.paper import PaperFigure, paper
+from hstat.presentation.text.tables import PrintedColumn, PrintedTable
 from hstat.presentation.widths import text_width
 
 _PAGE, _MARGIN = (Cm(21), Cm(29.7)), Cm(2.3)
@@ -92,7 +92,7 @@ def _add_caption(document: Document, label: str, caption: str) -> Paragraph:
     return paragraph
 
 
-def _add_table(document: Document, table: Table) -> None:
+def _add_table(document: Document, table: PrintedTable) -> None:
     """With three rules, as journals print tables, and a header that repeats on every page."""
     layout = _add_caption(document, table.label, table.caption).paragraph_format
     layout.keep_with_next, layout.space_before, layout.space_after = True, Pt(16), Pt(4)
@@ -127,7 +127,7 @@ def _add_table(document: Document, table: Table) -> None:
                     _append(borders, side, val="single", sz=str(eighths))
 
 
-def _add_cautions(document: Document, table: Table, run: DescribedRun) -> None:
+def _add_cautions(document: Document, table: PrintedTable, run: DescribedRun) -> None:
     """As a note under the table, which has no room for a column of words."""
     texts = {column.name: column.texts for column in table.columns}
     if "cautions" in texts:
@@ -139,7 +139,7 @@ def _add_cautions(document: Document, table: Table, run: DescribedRun) -> None:
         document.add_paragraph(_printable(run.paragraph(notes)), _CELL_STYLE)
 
 
-def _widths(columns: list[Column]) -> list[Emu]:
+def _widths(columns: list[PrintedColumn]) -> list[Emu]:
     """Numbers get the room that they need. Text columns share most of what is left."""
     least, wanted = [], []
     for column in columns:
@@ -156,7 +156,7 @@ def _widths(columns: list[Column]) -> list[Emu]:
     ]
 
 
-def _add_figure(document: Document, figure: Figure, folder: Path) -> None:
+def _add_figure(document: Document, figure: PaperFigure, folder: Path) -> None:
     """At the size that it was drawn for, unless the page is smaller."""
     paragraph = document.add_paragraph()
     paragraph.alignment = WD_ALIGN_PARAGRAPH.CENTER

@@ -14,7 +14,7 @@ from hstat.presentation.parameters import parameters
 from hstat.presentation.text.answer import answer
 from hstat.presentation.text.described_run import SCORED_PARTS, SCORES, DescribedRun
 from hstat.presentation.text.paper import Paper, paper
-from hstat.presentation.text.tables import P_COLUMNS, Table
+from hstat.presentation.text.tables import P_COLUMNS, PrintedTable
 from hstat.presentation.text.topics import preparation_in_words, topics
 from hstat.presentation.text.verdicts import cautions_by_pair, verdict_word
 from hstat.presentation.xlsx import Sheet, prose_sheet
@@ -83,7 +83,7 @@ class RunWorkbook:
         yield from (_table_sheet(name(f"table_{table.name}"), table) for table in text.tables)
 
     def _encoded(self, rows: pa.Table) -> pd.DataFrame:
-        table, features = rows.to_pandas(), self.run.results.dataset_facts["features"]
+        table, features = rows.to_pandas(), self.run.results.dataset.features
         return pd.concat([one_hot(table[features]), table.drop(columns=features)], axis=1)
 
     def _top_pairs(self) -> pd.DataFrame:
@@ -130,7 +130,7 @@ class RunWorkbook:
         return prose_sheet(self._name("notes"), parts)
 
 
-def _table_sheet(name: str, table: Table) -> Sheet:
+def _table_sheet(name: str, table: PrintedTable) -> Sheet:
     rows = pd.DataFrame({column.header: column.values for column in table.columns})
     formats = {column.header: _P_FORMAT for column in table.columns if column.name in P_COLUMNS}
     return Sheet(name, rows, formats=formats)

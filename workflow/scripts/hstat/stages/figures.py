@@ -12,11 +12,11 @@ from hstat.engine.explainer import Explainer
 from hstat.layout import RunFiles
 from hstat.presentation.figures import effect_figures, ranking_figures, tables
 from hstat.presentation.figures.bars import strongest_partners
-from hstat.presentation.figures.captions import Narrator
+from hstat.presentation.figures.captions import Captioner
 from hstat.presentation.figures.curves import liveliest_outputs
-from hstat.presentation.figures.gallery import Exhibit, Gallery, file_stem
 from hstat.presentation.figures.interaction_plot import band_table
 from hstat.presentation.figures.verdicts import confirmed_first
+from hstat.presentation.figures.writing import FigureWriter, PlannedFigure, file_stem
 from hstat.presentation.results import Results
 from hstat.stages.loading import LoadedRun, load_grids, load_run
 from hstat.statistics.ale import ale_table
@@ -50,32 +50,34 @@ def run(
 ) -> None:
     loaded = load_run(files, scale=scale, multiclass=multiclass, positive_class=positive_class)
     results = Results(files)
-    tell = Narrator.of(results, language, labels, figure_style)
+    tell = Captioner.of(results, language, labels, figure_style)
     ice_sample = background_rows(len(loaded.X), ice_rows, random_state)
     ale_sample = _explainer(
         loaded, background_rows(len(loaded.X), _ALE_ROWS, random_state), threads
     )
     pairs = confirmed_first(results.pairs).head(top_k_pairs)
-    exhibits = chain(
+    planned = chain(
         _network(results, tell),
         _of_pairs(loaded, results, tell, ale_sample, pairs),
         _of_features(loaded, results, ale_sample, ice_sample),
     )
-    gallery = Gallery(files.more_figure_list, tell, figure_formats)
-    gallery.draw(exhibits, len(pairs) + len(results.features), threads)
-    gallery.close()
+    writer = FigureWriter(files.more_figure_list, tell, figure_formats)
+    writer.draw(planned, len(pairs) + len(results.features), threads)
+    writer.close()
 
 
-def _network(results: Results, tell: Narrator) -> Iterator[Exhibit]:
+def _network(results: Results, tell: Captioner) -> Iterator[PlannedFigure]:
     """Without a heatmap, it is one of the main figures."""
     if ranking_figures.has_heatmap(tell):
         stem = results.files.plots / "overview" / "network"
-        yield Exhibit(partial(ranking_figures.network, results.pairs), stem, results.files.pairs)
+        yield PlannedFigure(
+            partial(ranking_figures.network, results.pairs), stem, results.files.pairs
+        )
 
 
 def _of_features(
     loaded: LoadedRun, results: Results, ale_sample: Explainer, ice_sample: Ints
-) -> Iterator[Exhibit]:
+) -> Iterator[PlannedFigure]:
     X, names = loaded.features, list(results.features["feature"])
     grids = load_grids(loaded.files, X)
     for at, pair in strongest_partners(results.pairs, names).iterrows():
@@ -91,7 +93,7 @@ def _of_features(
             colour = X[partner].iloc[ice["row"].unique()]
             seen = point_columns(X[partner].iloc[ice["row"]])
             ice = ice.assign(partner_value=seen["value"], partner_level=seen["level"])
-        yield Exhibit(
+        yield PlannedFigure(
             partial(
                 effect_figures.feature_effects, curve, ale, ice, colour, pair, len(ale_sample.X)
             ),
@@ -101,8 +103,8 @@ def _of_features(
 
 
 def _of_pairs(
-    loaded: LoadedRun, results: Results, tell: Narrator, ale_sample: Explainer, pairs: pd.DataFrame
-) -> Iterator[Exhibit]:
+    loaded: LoadedRun, results: Results, tell: Captioner, ale_sample: Explainer, pairs: pd.DataFrame
+) -> Iterator[PlannedFigure]:
     X, ale_rows = loaded.features, len(ale_sample.X)
     for at, by_class in enumerate(tables.surfaces_by_class(results, pairs, X)):
         pair = pairs.iloc[at]
@@ -114,7 +116,7 @@ def _of_pairs(
             ale = ales[ales["output"] == output]
             bands = band_table(pair_effects(surface, X, loaded.weights)[names], tell.language)
             words = [*names, f"{place}-{output}"] if tell.per_class else names
-            yield Exhibit(
+            yield PlannedFigure(
                 partial(effect_figures.pair_effects, surface, ale, bands, pair, ale_rows),
                 loaded.files.plots / "pairs" / file_stem(pair["rank"], len(pairs), *words),
                 _stack(pd=surface, ale=ale, bands=bands),

@@ -8,11 +8,11 @@ import pandas as pd
 from hstat.layout import RunFiles
 from hstat.presentation.analysed import analysed
 from hstat.presentation.figures import effect_figures, ranking_figures, score_figures, tables
-from hstat.presentation.figures.captions import Narrator
-from hstat.presentation.figures.gallery import Exhibit, Gallery, file_stem
+from hstat.presentation.figures.captions import Captioner
 from hstat.presentation.figures.heatmap import features_by_rank
 from hstat.presentation.figures.interaction_plot import band_table
 from hstat.presentation.figures.verdicts import confirmed_first
+from hstat.presentation.figures.writing import FigureWriter, PlannedFigure, file_stem
 from hstat.presentation.leading import effects_of, leading_pairs, sentence_of
 from hstat.presentation.results import Results
 
@@ -31,35 +31,35 @@ def run(
     figure_style: str = "screen",
 ) -> None:
     results = Results(files)
-    tell = Narrator.of(results, language, labels, figure_style)
-    exhibits = [
+    tell = Captioner.of(results, language, labels, figure_style)
+    planned = [
         *_interaction_plots(results, tell, top_k_pairs),
         *_rankings(results, tell, top_k_pairs),
         _curves(results),
         _surfaces(results),
         *_scores(results),
     ]
-    gallery = Gallery(files.figure_list, tell, figure_formats)
+    writer = FigureWriter(files.figure_list, tell, figure_formats)
     # These cost half as much as the further figures, so another process pays later.
-    gallery.draw(exhibits, len(exhibits) // 2, threads)
+    writer.draw(planned, len(planned) // 2, threads)
     if not ranking_figures.has_heatmap(tell):
-        counts = {"most": ranking_figures.MOST_HEATMAP_FEATURES, "features": tell.facts["features"]}
-        gallery.skip("interaction_heatmap", tell("caption.heatmap_skipped", **counts))
-    gallery.close()
+        counts = {"most": ranking_figures.MOST_HEATMAP_FEATURES, "features": tell.record.features}
+        writer.skip("interaction_heatmap", tell("caption.heatmap_skipped", **counts))
+    writer.close()
 
 
-def _interaction_plots(results: Results, tell: Narrator, count: int) -> Iterator[Exhibit]:
+def _interaction_plots(results: Results, tell: Captioner, count: int) -> Iterator[PlannedFigure]:
     pairs = leading_pairs(results.pairs, count)
     for (_, pair), effect in zip(pairs.iterrows(), effects_of(results, pairs), strict=True):
         names, table = (pair["feature_1"], pair["feature_2"]), band_table(effect, tell.language)
-        said = sentence_of(effect, results.facts, tell.labels, tell.language)
+        said = sentence_of(effect, results.record, tell.labels, tell.language)
         stem = results.files.plots / "interactions" / file_stem(pair["rank"], count, *names)
-        yield Exhibit(
+        yield PlannedFigure(
             partial(effect_figures.interaction_plot, table, pair, said), stem, table, names
         )
 
 
-def _rankings(results: Results, tell: Narrator, count: int) -> Iterator[Exhibit]:
+def _rankings(results: Results, tell: Captioner, count: int) -> Iterator[PlannedFigure]:
     files, pairs, features = results.files, results.pairs, results.features
     overview = "interaction_heatmap" if ranking_figures.has_heatmap(tell) else "network"
     draw = ranking_figures.network if overview == "network" else ranking_figures.heatmap
@@ -73,33 +73,35 @@ def _rankings(results: Results, tell: Narrator, count: int) -> Iterator[Exhibit]
         ),
         ("importance", partial(ranking_figures.importance, features), files.features),
     ):
-        yield Exhibit(figure, files.plots / name, data)
+        yield PlannedFigure(figure, files.plots / name, data)
 
 
-def _curves(results: Results) -> Exhibit:
+def _curves(results: Results) -> PlannedFigure:
     features = list(results.features.nlargest(_CURVES, "pd_importance")["feature"])
     X = analysed(results, features)
     table = pd.concat(tables.curve(results, feature, X) for feature in features)
     stem = results.files.plots / "partial_dependence"
-    return Exhibit(partial(effect_figures.partial_dependence, table), stem, table)
+    return PlannedFigure(partial(effect_figures.partial_dependence, table), stem, table)
 
 
-def _surfaces(results: Results) -> Exhibit:
+def _surfaces(results: Results) -> PlannedFigure:
     pairs = confirmed_first(results.pairs).head(_SURFACES)
     X = analysed(results, features_by_rank(pairs))
     shown = [by_class[0] for by_class in tables.surfaces_by_class(results, pairs, X)]
     draw = partial(effect_figures.top_surfaces, pairs, shown, len(results.pairs))
-    return Exhibit(draw, results.files.plots / "top_surfaces", pd.concat(shown))
+    return PlannedFigure(draw, results.files.plots / "top_surfaces", pd.concat(shown))
 
 
-def _scores(results: Results) -> Iterator[Exhibit]:
+def _scores(results: Results) -> Iterator[PlannedFigure]:
     files = results.files
     # A model in memory may come without a target.
     if not files.predictions.exists():
         return
     scored = score_figures.Scored.of(results)
     figures = [score_figures.predicted_observed]
-    if results.facts["task"] == "classification":
+    if results.record.task == "classification":
         figures = [score_figures.roc] * bool(scored.roc_classes) + [score_figures.confusion_matrix]
     for figure in figures:
-        yield Exhibit(partial(figure, scored), files.plots / figure.__name__, files.predictions)
+        yield PlannedFigure(
+            partial(figure, scored), files.plots / figure.__name__, files.predictions
+        )

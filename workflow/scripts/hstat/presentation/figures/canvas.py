@@ -31,7 +31,7 @@ _MEASURER = RendererAgg(1, 1, style.DPI)
 
 
 @dataclass(frozen=True)
-class Layout:
+class PageLayout:
     """For a paper, a figure has panel letters and no heading. Its page is `width` wide, which
     panels of `stretch` times their usual width fill."""
 
@@ -43,7 +43,7 @@ class Layout:
 class Canvas:
     """Add panels and draw on them, then call `finish` once. Use it within `style.for_print`."""
 
-    def __init__(self, layout: Layout, *, headed: bool = True) -> None:
+    def __init__(self, layout: PageLayout, *, headed: bool = True) -> None:
         self.layout, self._headed = layout, headed and not layout.paper
         self.legend_title = ""
         self.figure = Figure(figsize=(1, 1), dpi=style.DPI)
@@ -84,7 +84,7 @@ class Canvas:
         for ax, corner, size in zip(panels, corners, sizes, strict=True):
             ax.set_position((*(corner / page), *(size / page)))
 
-    def better_layout(self) -> Layout | None:
+    def better_layout(self) -> PageLayout | None:
         """After `finish`: a layout that fills a journal's width, if this one does not."""
         layout = self.layout
         if not layout.paper or self._needed <= layout.width:
@@ -95,7 +95,7 @@ class Canvas:
 
         roomy = [width for width in _JOURNAL_WIDTHS if stretch_for(width) >= self._least_stretch]
         width = layout.width or (roomy or _JOURNAL_WIDTHS[-1:])[0]
-        return Layout(True, width, float(np.clip(stretch_for(width), 0.3, 1.6)))
+        return PageLayout(True, width, float(np.clip(stretch_for(width), 0.3, 1.6)))
 
     def _reach(self, ax: Axes) -> np.ndarray:
         """How far a panel's ink goes left, down, right and up from its lower left corner."""

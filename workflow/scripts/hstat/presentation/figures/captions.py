@@ -1,19 +1,20 @@
-"""Headings and captions, written from a run's facts."""
+"""Headings and captions, written from a run's record."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from string import ascii_lowercase
-from typing import Any
 
 import pandas as pd
 
 from hstat.presentation.figures import text
-from hstat.presentation.figures.canvas import Canvas, Layout
+from hstat.presentation.figures.canvas import Canvas, PageLayout
 from hstat.presentation.figures.messages import say
 from hstat.presentation.figures.panel import LegendEntries
 from hstat.presentation.labels import Labels
 from hstat.presentation.leading import labels_of, output_words
 from hstat.presentation.results import Results
+from hstat.records import AnalysisRecord
+from hstat.statistics.pairwise import ranking_statistic
 
 _NAME_COLUMNS = ("feature", "feature_1", "feature_2", "partner")
 # In inches at 7.5 points: what three lines under the smallest panel can hold.
@@ -28,13 +29,13 @@ class Drawing:
 
 
 @dataclass(frozen=True)
-class Narrator:
-    """Says what a figure shows, for the facts of analysis.json."""
+class Captioner:
+    """Says what a figure shows."""
 
-    facts: Mapping[str, Any]
+    record: AnalysisRecord
     language: str
     labels: Labels
-    layout: Layout
+    layout: PageLayout
     # Long labels are shortened once for all figures, so that no two features ever look alike.
     shortened: Mapping[str, str]
     # For a figure of one class among several.
@@ -43,30 +44,29 @@ class Narrator:
     @classmethod
     def of(
         cls, results: Results, language: str, given: Mapping[str, str] | None, figure_style: str
-    ) -> "Narrator":
+    ) -> "Captioner":
         labels, names = labels_of(results, given), list(results.features["feature"])
         full = [*map(labels, names), *map(labels.with_unit, names)]
         shortened = dict(zip(full, text.fit_all(full, _LONGEST_NAME, 7.5), strict=True))
-        return cls(results.facts, language, labels, Layout(figure_style == "paper"), shortened)
+        return cls(results.record, language, labels, PageLayout(figure_style == "paper"), shortened)
 
     def __call__(self, key: str, /, **values: object) -> str:
         return say(self.language, key, **values)
 
     @property
     def per_class(self) -> bool:
-        return bool(self.facts["output_kind"] == "per_class")
+        return self.record.output_kind == "per_class"
 
     @property
     def statistic(self) -> str:
         """The column of `pairs` that orders them, within the confirmed and within the others."""
-        rank_by = self.facts["rank_by"]
-        return "pure_strength" if rank_by == "evidence" else str(rank_by)
+        return ranking_statistic(self.record.rank_by)
 
     @property
     def output_words(self) -> str:
-        return output_words(self.facts, self.labels, self.language, self.output)
+        return output_words(self.record, self.labels, self.language, self.output)
 
-    def for_output(self, name: str) -> "Narrator":
+    def for_output(self, name: str) -> "Captioner":
         return replace(self, output=name)
 
     def name(self, feature: object, *, on_axis: bool = False) -> str:
@@ -103,10 +103,10 @@ class Narrator:
         return self(f"selection.{kind}.{extent}", shown=shown, total=total)
 
     def background_note(self) -> str:
-        return self.note("background", rows=self.facts["background_rows"])
+        return self.note("background", rows=self.record.background_rows)
 
     def classes_note(self, shown: int) -> str:
-        classes = len(self.facts["outputs"])
+        classes = len(self.record.outputs)
         return self.note("some_classes", shown < classes, shown=shown, classes=classes)
 
     def finish(
@@ -120,12 +120,12 @@ class Narrator:
     ) -> Drawing:
         """Head the canvas and caption it. `values` fill the title and the first sentence."""
         title, output = self(f"title.{name}", **values), self.output_words
-        key = "subtitle_response" if self.facts["scale"] == "response" else "subtitle"
+        key = "subtitle_response" if self.record.scale == "response" else "subtitle"
         canvas.finish([title, subtitle or self(key, output=output)], legend)
         sentences = [
             self("caption.title", title=title) if self.layout.paper else "",
             self(f"caption.{name}", output=output, **values),
             *notes,
-            self.note("weighted", self.facts["weighted"] and not subtitle),
+            self.note("weighted", self.record.weighted and not subtitle),
         ]
         return Drawing(name, canvas, self("caption.space").join(filter(None, sentences)))

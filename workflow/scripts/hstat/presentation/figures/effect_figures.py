@@ -8,7 +8,7 @@ from matplotlib.patches import Patch
 
 from hstat.presentation.figures import curves, panel, style, surfaces, ticks, verdicts
 from hstat.presentation.figures.canvas import GAP, Canvas
-from hstat.presentation.figures.captions import Drawing, Narrator
+from hstat.presentation.figures.captions import Captioner, Drawing
 from hstat.presentation.figures.feature_axis import room_for_levels
 from hstat.presentation.figures.interaction_plot import draw_interaction_plot
 from hstat.statistics.cells import grid_points, sides
@@ -19,7 +19,7 @@ _LARGE = (2.2, 1.75)
 _SINGLE = (2.8, 1.9)
 
 
-def interaction_plot(table: pd.DataFrame, pair: pd.Series, said: str, tell: Narrator) -> Drawing:
+def interaction_plot(table: pd.DataFrame, pair: pd.Series, said: str, tell: Captioner) -> Drawing:
     """`table` is the pair's `band_table`, and `said` its sentence. The picture has no heading,
     since the report sets it under one."""
     tell = tell.for_output(table["output"].iloc[0])
@@ -44,7 +44,7 @@ def interaction_plot(table: pd.DataFrame, pair: pd.Series, said: str, tell: Narr
     return tell.finish("interaction_plot", canvas, legend, notes, **values)
 
 
-def partial_dependence(table: pd.DataFrame, tell: Narrator) -> Drawing:
+def partial_dependence(table: pd.DataFrame, tell: Captioner) -> Drawing:
     """One panel a feature. A category of many levels takes the room of two."""
     features = table["feature"].nunique()
     columns = {4: 2, 5: 3, 6: 3, 9: 3}.get(features, 4)
@@ -66,14 +66,14 @@ def partial_dependence(table: pd.DataFrame, tell: Narrator) -> Drawing:
             panel.set_label(ax, "y", tell("effect_pd"))
         column += span
     notes = [tell.background_note(), tell.classes_note(len(outputs)), tell.note("histogram")]
-    which = tell.selection("important", features, tell.facts["features"])
+    which = tell.selection("important", features, tell.record.features)
     return tell.finish(
         "partial_dependence", canvas, _curve_legend(legend, tell), notes, which=which
     )
 
 
 def top_surfaces(
-    pairs: pd.DataFrame, tables: list[pd.DataFrame], total: int, tell: Narrator
+    pairs: pd.DataFrame, tables: list[pd.DataFrame], total: int, tell: Captioner
 ) -> Drawing:
     """One row a pair. Each table holds one output's surface, with its interaction part."""
     classes = [table["output"].iloc[0] for table in tables]
@@ -111,7 +111,7 @@ def feature_effects(
     partner: pd.Series | None,
     pair: pd.Series,
     ale_rows: int,
-    tell: Narrator,
+    tell: Captioner,
 ) -> Drawing:
     """PD beside ALE, above one row of ICE for each output that `ice` holds.
 
@@ -167,7 +167,7 @@ def pair_effects(
     bands: pd.DataFrame,
     pair: pd.Series,
     ale_rows: int,
-    tell: Narrator,
+    tell: Captioner,
 ) -> Drawing:
     """Four views of one output's surface."""
     tell = tell.for_output(surface["output"].iloc[0])
@@ -196,7 +196,7 @@ def pair_effects(
     return tell.finish("pair_effects", canvas, legend, notes, rank=pair["rank"], **values)
 
 
-def _pair_names(pair: pd.Series, tell: Narrator) -> dict[str, str]:
+def _pair_names(pair: pd.Series, tell: Captioner) -> dict[str, str]:
     return {side: tell.labels(pair[side]) for side in ("feature_1", "feature_2")}
 
 
@@ -211,7 +211,7 @@ def _add_curve_panel(canvas: Canvas, row: int, column: int, table: pd.DataFrame,
     return ax
 
 
-def _curve_legend(classes: panel.LegendEntries, tell: Narrator) -> panel.LegendEntries:
+def _curve_legend(classes: panel.LegendEntries, tell: Captioner) -> panel.LegendEntries:
     histogram = (Patch(color=style.LIGHT_GREY, linewidth=0), tell("histogram"))
     return [*classes, histogram] if tell.per_class else [histogram]
 

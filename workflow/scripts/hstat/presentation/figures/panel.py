@@ -41,12 +41,12 @@ def set_title(ax: Axes, *parts: str) -> None:
 def with_title(ax: Axes, title: str | None, table: pd.DataFrame, language: str) -> Axes:
     """Without a title of the caller's, name the output and the scale as the table does."""
     if title is None:
-        facts = [
+        parts = [
             say(language, f"title_{column}", value=table[column].iloc[0])
             for column in ("output", "scale")
             if column in table and table[column].nunique() == 1
         ]
-        title = say(language, "separator").join(facts)
+        title = say(language, "separator").join(parts)
     set_title(ax, title)
     return ax
 

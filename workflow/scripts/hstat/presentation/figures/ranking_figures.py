@@ -5,7 +5,7 @@ import pandas as pd
 
 from hstat.presentation.figures import bars, panel, text, verdicts
 from hstat.presentation.figures.canvas import Canvas
-from hstat.presentation.figures.captions import Drawing, Narrator
+from hstat.presentation.figures.captions import Captioner, Drawing
 from hstat.presentation.figures.heatmap import draw_heatmap, features_by_rank
 from hstat.presentation.figures.network import draw_network, links_of
 from hstat.presentation.numbers import p_value
@@ -18,11 +18,11 @@ _MOST_FEATURES = 20
 _ONE_LINE = 1.2
 
 
-def has_heatmap(tell: Narrator) -> bool:
-    return bool(tell.facts["features"] <= MOST_HEATMAP_FEATURES)
+def has_heatmap(tell: Captioner) -> bool:
+    return tell.record.features <= MOST_HEATMAP_FEATURES
 
 
-def heatmap(pairs: pd.DataFrame, tell: Narrator) -> Drawing:
+def heatmap(pairs: pd.DataFrame, tell: Captioner) -> Drawing:
     features = len(features_by_rank(pairs))
     side = float(np.clip(0.42 * features, 1.8, 4.6))
     canvas = Canvas(tell.layout)
@@ -33,8 +33,8 @@ def heatmap(pairs: pd.DataFrame, tell: Narrator) -> Drawing:
     return tell.finish("interaction_heatmap", canvas, legend, notes, features=features)
 
 
-def top_pairs(pairs: pd.DataFrame, count: int, tell: Narrator) -> Drawing:
-    shown, refits = tell.named(pairs.head(min(count, _MOST_PAIRS))), tell.facts["null_replicates"]
+def top_pairs(pairs: pd.DataFrame, count: int, tell: Captioner) -> Drawing:
+    shown, refits = tell.named(pairs.head(min(count, _MOST_PAIRS))), tell.record.null_replicates
     canvas = Canvas(tell.layout)
     height = _bars_height(features_by_rank(shown), len(shown), two_lines=bool(refits))
     ax = canvas.add_panel(0, 0, 2.9, height)
@@ -43,17 +43,17 @@ def top_pairs(pairs: pd.DataFrame, count: int, tell: Narrator) -> Drawing:
     at_smallest = np.isclose(shown.get("p_refit_adjusted", np.nan), smallest).any()
     notes = [
         *_pair_notes(pairs, tell),
-        tell.note("confirmed_first", tell.facts["rank_by"] == "evidence"),
+        tell.note("confirmed_first", tell.record.rank_by == "evidence"),
         tell.note("weak", (shown["weak"] & (shown[tell.statistic] > 0)).any()),
         tell.note("null_band", refits, replicates=refits),
-        tell.note("too_few_replicates", "too_few_replicates" in tell.facts["notes"]),
+        tell.note("too_few_replicates", "too_few_replicates" in tell.record.notes),
         tell.note("smallest_p", at_smallest, p=p_value(smallest)),
     ]
     which = tell.selection("pairs", len(shown), len(pairs))
     return tell.finish("top_pairs", canvas, legend, notes, which=which)
 
 
-def feature_comparison(features: pd.DataFrame, pairs: pd.DataFrame, tell: Narrator) -> Drawing:
+def feature_comparison(features: pd.DataFrame, pairs: pd.DataFrame, tell: Captioner) -> Drawing:
     shown = features.nlargest(_MOST_FEATURES, "H2_overall")
     partners = tell.named(bars.strongest_partners(pairs, list(shown["feature"])))
     canvas = Canvas(tell.layout)
@@ -72,7 +72,7 @@ def feature_comparison(features: pd.DataFrame, pairs: pd.DataFrame, tell: Narrat
     return tell.finish("feature_comparison", canvas, legend, notes, which=which, **places)
 
 
-def importance(features: pd.DataFrame, tell: Narrator) -> Drawing:
+def importance(features: pd.DataFrame, tell: Captioner) -> Drawing:
     shown = tell.named(features.nlargest(_MOST_FEATURES, "pd_importance"))
     canvas = Canvas(tell.layout)
     height = _bars_height(list(shown["feature"]), len(shown))
@@ -83,14 +83,14 @@ def importance(features: pd.DataFrame, tell: Narrator) -> Drawing:
         label = tell("statistic_permutation")
         bars.draw_feature_bars(right, shown["feature"], losses.to_numpy(dtype=float), label)
         right.tick_params(labelleft=False)
-        rows = tell(f"rows.{tell.facts['scores_on']}")
+        rows = tell(f"rows.{tell.record.scores_on}")
         notes.append(tell.note("permutation", rows=rows, **tell.places(right=1)))
     which = tell.selection("important", len(shown), len(features))
     left = tell.places(left=0)["left"] if losses.notna().any() else ""
     return tell.finish("importance", canvas, legend, notes, which=which, left=left)
 
 
-def network(pairs: pd.DataFrame, tell: Narrator) -> Drawing:
+def network(pairs: pd.DataFrame, tell: Captioner) -> Drawing:
     links = tell.named(links_of(verdicts.confirmed_first(pairs), tell.statistic))
     nodes = len(features_by_rank(links))
     canvas = Canvas(tell.layout)
@@ -100,22 +100,22 @@ def network(pairs: pd.DataFrame, tell: Narrator) -> Drawing:
     return tell.finish("network", canvas, legend, _pair_notes(pairs, tell), which=which)
 
 
-def _pair_notes(pairs: pd.DataFrame, tell: Narrator) -> list[str]:
+def _pair_notes(pairs: pd.DataFrame, tell: Captioner) -> list[str]:
     """What the ranking statistic is, how it was computed, and what the test found."""
-    facts = tell.facts
-    counts = {key: facts[key] for key in ("features", "pair_features")}
+    record = tell.record
+    counts = {"features": record.features, "pair_features": record.pair_features}
     return [
         tell.note(tell.statistic),
-        tell.note(facts["estimator"], rows=int(pairs["rows"].iloc[0])),
+        tell.note(record.estimator, rows=int(pairs["rows"].iloc[0])),
         _pooled_note(tell),
-        tell.note("pairs_limited", "pairs_limited" in facts["notes"], **counts),
+        tell.note("pairs_limited", "pairs_limited" in record.notes, **counts),
         tell.note("no_interaction", not pairs["strength"].any()),
         verdicts.count_note(pairs, tell.language),
     ]
 
 
-def _pooled_note(tell: Narrator) -> str:
-    return tell.note("pooled", tell.per_class, classes=len(tell.facts["outputs"]))
+def _pooled_note(tell: Captioner) -> str:
+    return tell.note("pooled", tell.per_class, classes=len(tell.record.outputs))
 
 
 def _bars_height(names: list[str], count: int, *, two_lines: bool = False) -> float:

@@ -11,7 +11,7 @@ from hstat.arrays import Floats
 from hstat.presentation.analysed import row_weights
 from hstat.presentation.figures import heatmap, panel, style, text, ticks
 from hstat.presentation.figures.canvas import Canvas
-from hstat.presentation.figures.captions import Drawing, Narrator
+from hstat.presentation.figures.captions import Captioner, Drawing
 from hstat.presentation.numbers import number
 from hstat.presentation.results import Results
 
@@ -39,7 +39,7 @@ class Scored:
         # By position, since the target keeps its own name, which can be any.
         rows = table[table.iloc[:, 1] != "train"]
         weights = row_weights(results)
-        suffix = "" if results.facts["scores_on"] == "test" else "_all_rows"
+        suffix = "" if results.record.scores_on == "test" else "_all_rows"
         scores = {name: results.metrics.get(name + suffix, np.nan) for name in _SCORES}
         return cls(
             rows.iloc[:, 2],
@@ -47,8 +47,7 @@ class Scored:
             rows.iloc[:, 4:].rename(columns=lambda name: name.removeprefix("p_")),
             None if weights is None else weights[rows.iloc[:, 0]],
             scores,
-            results.dataset_facts.get("class_order")
-            or list(map(str, results.facts["classes"] or ())),
+            results.dataset.class_order or results.record.classes,
         )
 
     @property
@@ -59,7 +58,7 @@ class Scored:
         return [name for name in seen if name in self.probabilities and len(seen) > 1]
 
 
-def predicted_observed(scored: Scored, tell: Narrator) -> Drawing:
+def predicted_observed(scored: Scored, tell: Captioner) -> Drawing:
     points = np.column_stack([scored.observed, scored.predicted]).astype(float)
     low, high = ticks.span(points)
     shown = np.random.default_rng(0).permutation(points)[:_MOST_POINTS]
@@ -67,7 +66,7 @@ def predicted_observed(scored: Scored, tell: Narrator) -> Drawing:
     ax = canvas.add_panel(0, 0, _SIDE, _SIDE)
     alpha = float(np.clip(12 / np.sqrt(len(shown)), 0.15, 0.8))
     ax.plot(*shown.T, "o", color=style.BLUE, alpha=alpha, ms=3, mew=0, rasterized=len(shown) > 1000)
-    target = tell.labels.with_unit(tell.facts["target"])
+    target = tell.labels.with_unit(tell.record.target)
     labels = (tell(key, target=target) for key in ("observed", "predicted"))
     _square(ax, low - 0.04 * (high - low), high + 0.04 * (high - low), *labels)
     scores = {name: ticks.amount(scored.scores[name]) for name in ("r2", "rmse")}
@@ -76,14 +75,14 @@ def predicted_observed(scored: Scored, tell: Narrator) -> Drawing:
     return _finish("predicted_observed", canvas, [], notes, scored, tell, **scores)
 
 
-def roc(scored: Scored, tell: Narrator) -> Drawing:
+def roc(scored: Scored, tell: Captioner) -> Drawing:
     # Loaded late: no other figure needs scikit-learn.
     from sklearn.metrics import auc, roc_curve
 
     classes = list(scored.probabilities)
     shown = [name for name in classes if name in scored.roc_classes[: len(style.DISTINCT)]]
     if len(classes) == 2:
-        shown = [name for name in shown if name == tell.facts["output"]] or shown[-1:]
+        shown = [name for name in shown if name == tell.record.output] or shown[-1:]
     canvas = Canvas(tell.layout)
     ax = canvas.add_panel(0, 0, _SIDE, _SIDE)
     legend: panel.LegendEntries = []
@@ -101,7 +100,7 @@ def roc(scored: Scored, tell: Narrator) -> Drawing:
     return _finish("roc", canvas, legend, notes, scored, tell)
 
 
-def confusion_matrix(scored: Scored, tell: Narrator) -> Drawing:
+def confusion_matrix(scored: Scored, tell: Captioner) -> Drawing:
     observed, predicted = scored.observed.astype(str), scored.predicted.astype(str)
     common = pd.concat([observed, predicted]).value_counts().index
     listed = dict.fromkeys([*scored.class_order, *sorted(common)])
@@ -117,7 +116,7 @@ def confusion_matrix(scored: Scored, tell: Narrator) -> Drawing:
     size = min(size, 0.85 * panel.inches(ax)[0] / len(classes) / widest)
     for (row, column), count in np.ndenumerate(counts):
         heatmap.write_in_cell(ax, column, row, f"{count:,}", shares[row, column], size)
-    target = tell.labels(tell.facts["target"])
+    target = tell.labels(tell.record.target)
     panel.set_label(ax, "x", tell("predicted", target=target))
     panel.set_label(ax, "y", tell("observed", target=target))
     accuracy = number(scored.scores["accuracy"])
@@ -145,16 +144,16 @@ def _finish(
     legend: panel.LegendEntries,
     notes: list[str],
     scored: Scored,
-    tell: Narrator,
+    tell: Captioner,
     **scores: str,
 ) -> Drawing:
-    part, count = tell.facts["scores_on"], len(scored.observed)
+    part, count = tell.record.scores_on, len(scored.observed)
     notes = [
         *notes,
         tell.note("weighted_scores", scored.weights is not None),
         tell.note("no_test_part", part != "test"),
     ]
     rows, subtitle = tell(f"rows.{part}"), tell(f"scored.{part}", count=count)
-    target = tell.labels(tell.facts["target"])
+    target = tell.labels(tell.record.target)
     values = {"rows": rows, "count": count, "target": target, **scores}
     return tell.finish(name, canvas, legend, notes, subtitle=subtitle, **values)

@@ -3,10 +3,8 @@
 import pandas as pd
 
 from hstat.presentation.figures.surfaces import with_interaction
-from hstat.presentation.results import Results
+from hstat.presentation.results import PAIR, Results
 from hstat.statistics.cells import with_row_counts
-
-PAIR = ["feature_1", "feature_2"]
 
 
 def curve(results: Results, feature: str, X: pd.DataFrame) -> pd.DataFrame:
@@ -27,6 +25,6 @@ def surfaces_by_class(
         table = with_interaction(with_row_counts(surface, X), results.pd1d)
         classes = by_class[(by_class["feature_1"] == one) & (by_class["feature_2"] == other)]
         ranked = classes.sort_values("strength", ascending=False, kind="stable")["class"]
-        outputs = ranked if len(ranked) else results.facts["outputs"]
+        outputs = ranked if len(ranked) else results.record.outputs
         found.append([table[table["output"] == output] for output in outputs])
     return found

@@ -47,9 +47,9 @@ def answer(run: DescribedRun) -> Answer:
 def _described(run: DescribedRun, pair: Any) -> DescribedPair:
     # Summed over several classes, a strength is no single class's typical change.
     size = run.say(
-        "pair.size_of_classes" if run.facts["output_kind"] == "per_class" else "pair.size",
+        "pair.size_of_classes" if run.record.output_kind == "per_class" else "pair.size",
         strength=number(pair.pure_strength),
-        share=percent(pair.pure_strength**2 / (run.facts["var_f"] or 1)),
+        share=percent(pair.pure_strength**2 / (run.record.var_f or 1)),
     )
     return DescribedPair(
         features=(pair.feature_1, pair.feature_2),
@@ -65,7 +65,7 @@ def _described(run: DescribedRun, pair: Any) -> DescribedPair:
 def _warnings(run: DescribedRun) -> Iterator[str]:
     yield from preparation_cautions(run, of_target=True)
     if weakness := list(statements.weakness(run)):
-        can_improve = run.facts["model_type"] not in ("auto", "file")
+        can_improve = run.record.model_type not in ("auto", "file")
         yield run.paragraph([*weakness, *[run.say("advice.auto")] * can_improve])
     for sentence in verdicts.beyond_the_table(run):
         yield run.paragraph([sentence, run.say("advice.more_pairs")])

@@ -12,6 +12,7 @@ from hstat.presentation.labels import Labels
 from hstat.presentation.language import Messages
 from hstat.presentation.leading import labels_of, leading_pairs, output_words, pair_sentences
 from hstat.presentation.results import PAIR, Results, is_interaction
+from hstat.records import AnalysisRecord
 from hstat.statistics.pairwise import ranking_statistic
 
 SCORES = ("r2", "rmse", "mae", "accuracy", "auc", "f1_macro", "f1_weighted", "log_loss")
@@ -33,8 +34,8 @@ class DescribedRun:
         return Messages("text", self.language)
 
     @property
-    def facts(self) -> dict[str, Any]:
-        return self.results.facts
+    def record(self) -> AnalysisRecord:
+        return self.results.record
 
     @property
     def analysis(self) -> dict[str, Any]:
@@ -50,11 +51,11 @@ class DescribedRun:
 
     @property
     def input_name(self) -> str:
-        return PurePath(self.results.dataset_facts["path"]).name
+        return PurePath(self.results.dataset.path).name
 
     @property
     def is_trained_here(self) -> bool:
-        return self.facts["model_type"] != "file"
+        return self.record.model_type != "file"
 
     @property
     def model_file_name(self) -> str:
@@ -67,16 +68,16 @@ class DescribedRun:
 
     @property
     def target(self) -> str:
-        return self.labels(self.facts["target"])
+        return self.labels(self.record.target)
 
     @property
     def output(self) -> str:
-        return output_words(self.facts, self.labels, self.language)
+        return output_words(self.record, self.labels, self.language)
 
     @property
     def statistic(self) -> str:
         """The column of `pairs` that orders them, after their verdicts if those count."""
-        return ranking_statistic(self.facts["rank_by"])
+        return ranking_statistic(self.record.rank_by)
 
     @property
     def is_tested(self) -> bool:

@@ -15,17 +15,17 @@ _COLUMNS = ["variable", "n", "percent", "mean", "sd", "min", "median", "max"]
 
 def descriptive_statistics(run: DescribedRun) -> pd.DataFrame:
     """The target and then the features: a row for a number, and one for each common level."""
-    dataset = run.results.dataset_facts
+    dataset = run.results.dataset
     # `features` lacks the members of a group, and a category that was analysed as dummies.
     importance = run.results.features.set_index("feature")["pd_importance"]
-    ranked = importance.reindex(dataset["features"]).fillna(1).nlargest(MOST_DESCRIBED)
-    names = [name for name in dataset["features"] if name in ranked.index]
-    target = [dataset["target"]] if run.is_tested else []
+    ranked = importance.reindex(dataset.features).fillna(1).nlargest(MOST_DESCRIBED)
+    names = [name for name in dataset.features if name in ranked.index]
+    target = [dataset.target] if run.is_tested else []
     rows: list[dict[str, Any]] = []
     for name, values in run.results.processed([*target, *names]).items():
-        is_class = name == dataset["target"] and dataset["task"] == "classification"
-        if is_class and dataset["class_order"]:
-            values = values.map(label).astype(pd.CategoricalDtype(dataset["class_order"]))
+        is_class = name == dataset.target and dataset.task == "classification"
+        if is_class and dataset.class_order:
+            values = values.map(label).astype(pd.CategoricalDtype(dataset.class_order))
         has_levels = is_class or not pd.api.types.is_float_dtype(values)
         rows += _of_levels(run, values) if has_levels else [_of_numbers(run, values)]
     return pd.DataFrame(rows, columns=_COLUMNS).dropna(axis=1, how="all")

@@ -23,41 +23,40 @@ def methods_paragraphs(run: DescribedRun) -> list[str]:
 
 
 def model_arguments(run: DescribedRun) -> str:
-    arguments = run.facts["model_parameters"] or {}
-    return ", ".join(f"{key} = {value}" for key, value in arguments.items())
+    return ", ".join(f"{key} = {value}" for key, value in run.record.model_parameters.items())
 
 
 def derived_columns(run: DescribedRun) -> Iterator[str]:
-    dataset, say = run.results.dataset_facts, _say(run)
-    if dataset["target_transform"] == "log":
+    dataset, say = run.results.dataset, _say(run)
+    if dataset.target_transform == "log":
         yield say("data.log")
-    for name, members in dataset["feature_groups"].items():
+    for name, members in dataset.feature_groups.items():
         listed = run.listed(map(run.quoted, members), most=12)
         yield say("data.group", members=listed, name=run.quoted(name))
 
 
 def model_choice(run: DescribedRun) -> Iterator[str]:
     """What `auto` compared, and what it took."""
-    facts, say = run.facts, _say(run)
-    if facts["candidates"] > 1:
+    record, say = run.record, _say(run)
+    if record.candidates > 1:
         names = run.results.candidates["candidate"]
         yield say(
             "model.auto",
-            count=facts["candidates"],
+            count=record.candidates,
             candidates=run.listed((say(f"candidate.{name}") for name in names.unique()), most=9),
-            folds=facts["cv_folds"],
-            rows=facts["cv_rows"],
-            score=say("model.by_r2" if facts["task"] == "regression" else "model.by_log_loss"),
-            chosen=say(f"candidate.{facts['candidate']}"),
+            folds=record.cv_folds,
+            rows=record.cv_rows,
+            score=say("model.by_r2" if record.task == "regression" else "model.by_log_loss"),
+            chosen=say(f"candidate.{record.candidate}"),
         )
 
 
 def shortcuts_of_test(run: DescribedRun) -> Iterator[str]:
-    test, say = run.facts.get("test") or {}, _say(run)
-    if test.get("sampled"):
-        yield say("test.sampled", rows=test["rows"])
-    if test.get("screened"):
-        yield say("test.screened", count=test["pairs_in_full"], of=test["pairs"])
+    test, say = run.record.test, _say(run)
+    if test and test.sampled:
+        yield say("test.sampled", rows=test.rows)
+    if test and test.screened:
+        yield say("test.screened", count=test.pairs_in_full, of=test.pairs)
 
 
 def _say(run: DescribedRun) -> Messages:
@@ -65,136 +64,132 @@ def _say(run: DescribedRun) -> Messages:
 
 
 def _data(run: DescribedRun) -> Iterator[str]:
-    dataset, say = run.results.dataset_facts, _say(run)
+    dataset, say = run.results.dataset, _say(run)
     yield say(
-        f"data.{dataset['task']}",
-        rows=dataset["rows"],
-        features=len(dataset["features"]),
+        f"data.{dataset.task}",
+        rows=dataset.rows,
+        features=len(dataset.features),
         target=run.target,
-        classes=len(run.facts["classes"] or ()),
+        classes=len(run.record.classes),
     )
-    if dropped := dataset["raw_rows"] - dataset["rows"]:
-        key = "dropped_or_weightless" if dataset["weight"] else "dropped"
-        yield say(f"data.{key}", dropped=dropped, raw_rows=dataset["raw_rows"])
+    if dropped := dataset.raw_rows - dataset.rows:
+        key = "dropped_or_weightless" if dataset.weight else "dropped"
+        yield say(f"data.{key}", dropped=dropped, raw_rows=dataset.raw_rows)
     if (run.results.preparation["decision"] == "missing kept").any():
         yield say("data.missing_kept")
-    if dataset["duplicate_rows"]:
-        yield say("data.duplicates", count=dataset["duplicate_rows"])
-    if dataset["weight"]:
+    if dataset.duplicate_rows:
+        yield say("data.duplicates", count=dataset.duplicate_rows)
+    if dataset.weight:
         key = "weights" if run.is_trained_here else "weights_of_file"
-        yield say(f"data.{key}", weight=run.named(dataset["weight"]))
+        yield say(f"data.{key}", weight=run.named(dataset.weight))
 
 
 def _encoding(run: DescribedRun) -> Iterator[str]:
-    has_categories, say = bool(run.results.dataset_facts["categorical"]), _say(run)
+    has_categories, say = bool(run.results.dataset.categorical), _say(run)
     path = run.results.files.encoding
     kinds = set(pd.read_parquet(path)["kind"]) if run.is_trained_here else set()
     if "filled" in kinds:
         yield say("encoding.filled")
     if has_categories and not run.analysis["group_dummies"]:
-        yield say("encoding.ungrouped", features=run.facts["features"])
+        yield say("encoding.ungrouped", features=run.record.features)
     elif has_categories:
         way = "_and_".join(sorted(kinds & {"category", "dummy"})) or "as_the_file_needs"
         yield say(f"encoding.{way}")
 
 
 def _model(run: DescribedRun) -> Iterator[str]:
-    facts, say = run.facts, _say(run)
+    record, say = run.record, _say(run)
     if not run.is_trained_here:
         key = "model.file" if run.model_file_name else "model.given"
-        yield say(key, name=facts["model_class"], file=run.model_file_name)
+        yield say(key, name=record.model_class, file=run.model_file_name)
         if run.scores("all_rows"):
             yield say("model.scored_on_all")
         return
-    way = facts["split_by"]
+    way = record.split_by
     yield say(
-        f"split.{'stratified' if facts['stratified'] and way == 'rows' else way}",
-        train=facts["train_rows"],
-        test=facts["test_rows"],
+        f"split.{'stratified' if record.stratified and way == 'rows' else way}",
+        train=record.train_rows,
+        test=record.test_rows,
         seed=run.analysis["random_state"],
     )
     yield from model_choice(run)
     yield say(
         "model.fit",
-        model=say(f"type.{facts['fitted_type']}"),
-        name=facts["model_class"],
+        model=say(f"type.{record.fitted_type}"),
+        name=record.model_class,
         arguments=model_arguments(run),
     )
-    if facts["fitted_trees"]:
-        trees = facts["fitted_settings"].get("trees", facts["fitted_type"])
+    if record.fitted_trees:
+        trees = record.fitted_settings.get("trees", record.fitted_type)
         key = "model.trees" if trees in _FORESTS else "model.rounds"
-        yield say(key, count=facts["fitted_trees"], depth=facts["fitted_depth"])
-    if facts["cv_folds"] and facts["candidates"] <= 1:
-        yield say("model.cross_validated", folds=facts["cv_folds"])
+        yield say(key, count=record.fitted_trees, depth=record.fitted_depth)
+    if record.cv_folds and record.candidates <= 1:
+        yield say("model.cross_validated", folds=record.cv_folds)
 
 
 def _partial_dependence(run: DescribedRun) -> Iterator[str]:
-    facts, analysis, say = run.facts, run.analysis, _say(run)
+    record, analysis, say = run.record, run.analysis, _say(run)
     yield say("output.named", output=run.output)
-    if facts["output_kind"] == "per_class":
+    if record.output_kind == "per_class":
         yield say("output.per_class")
-    if facts["estimator"] == "exact":
-        yield say("pd.exact", rows=_rows(run, facts["exact_rows"]))
+    if record.estimator == "exact":
+        yield say("pd.exact", rows=_rows(run, record.exact_rows))
         return
     low, high = analysis["grid_percentiles"]
     yield say(
         "pd.grid",
         points=analysis["grid_points"],
         spacing=say(f"pd.{analysis['grid_spacing']}", low=low, high=high),
-        background=_rows(run, facts["background_rows"]),
-        rows=facts["prepared_rows"],
+        background=_rows(run, record.background_rows),
+        rows=record.prepared_rows,
     )
 
 
 def _rows(run: DescribedRun, count: int) -> str:
-    key = "all_rows" if count == run.facts["prepared_rows"] else "sampled_rows"
+    key = "all_rows" if count == run.record.prepared_rows else "sampled_rows"
     return _say(run)(f"pd.{key}", count=count)
 
 
 def _statistics(run: DescribedRun) -> Iterator[str]:
-    facts, say = run.facts, _say(run)
+    record, say = run.record, _say(run)
     yield say("pairs.defined")
     yield say("pairs.pure")
-    yield say(f"pairs.by_{facts['rank_by'] if run.is_tested else run.statistic}")
-    yield say(f"features.{facts['feature_statistic']}")
+    yield say(f"pairs.by_{record.rank_by if run.is_tested else run.statistic}")
+    yield say(f"features.{record.feature_statistic}")
     yield say("total")
-    is_limited, has_triples = "pairs_limited" in facts["notes"], len(run.results.triples) > 0
-    if facts["feature_statistic"] != "overall" and (is_limited or has_triples):
+    is_limited, has_triples = "pairs_limited" in record.notes, len(run.results.triples) > 0
+    if record.feature_statistic != "overall" and (is_limited or has_triples):
         yield say("features.chosen_by_overall")
     if is_limited:
-        yield say("pairs.limited", count=facts["pair_features"], of=facts["features"])
+        yield say("pairs.limited", count=record.pair_features, of=record.features)
     if has_triples:
-        yield say("triples", count=facts["threeway_features"])
-    if facts["estimator"] == "grid":
-        yield say("pd.rest_exact", rows=_rows(run, facts["exact_rows"]))
+        yield say("triples", count=record.threeway_features)
+    if record.estimator == "grid":
+        yield say("pd.rest_exact", rows=_rows(run, record.exact_rows))
 
 
 def _test(run: DescribedRun) -> Iterator[str]:
-    say = _say(run)
-    if not run.is_tested:
-        yield say("test.none")
-        return
-    test = run.facts["test"]
-    if test["untestable"]:
+    test, say = run.record.test, _say(run)
+    if test is None or test.untestable:
         yield from verdicts.dependence(run)
         yield say("test.none")
         return
-    yield say("test.method", scale=say(f"test.scale.{test['scale']}"))
-    yield say("test.adjusted", pairs=test["pairs"], level=test["level"])
+    yield say("test.method", scale=say(f"test.scale.{test.scale}"))
+    yield say("test.adjusted", pairs=test.pairs, level=test.level)
     yield from shortcuts_of_test(run)
     yield from verdicts.dependence(run)
 
 
 def _replicates(run: DescribedRun) -> Iterator[str]:
-    facts, say = run.facts, _say(run)
-    if facts["null_replicates"]:
-        response = say(f"null.{facts['task']}")
-        yield say("null.test", count=facts["null_replicates"], response=response)
-        if facts["dependence"]["kind"] != "none" and facts["task"] == "regression":
+    record, say = run.record, _say(run)
+    if record.null_replicates:
+        response = say(f"null.{record.task}")
+        yield say("null.test", count=record.null_replicates, response=response)
+        if record.dependence.kind != "none" and record.task == "regression":
             yield say("null.units")
-    if facts["bootstrap_replicates"]:
-        yield say("bootstrap", count=facts["bootstrap_replicates"])
-        if facts["dependence"]["kind"] != "none":
+    if record.bootstrap_replicates:
+        yield say("bootstrap", count=record.bootstrap_replicates)
+        if record.dependence.kind != "none":
             yield say("bootstrap_units")
 
 

@@ -6,7 +6,7 @@ from hstat.presentation.text import statements, verdicts
 from hstat.presentation.text.described_run import DescribedRun
 from hstat.presentation.text.methods import methods_paragraphs
 from hstat.presentation.text.references import references
-from hstat.presentation.text.tables import Table, paper_tables
+from hstat.presentation.text.tables import PrintedTable, paper_tables
 
 _OF_OTHER_PAIRS = (
     *(statements.further_pairs, verdicts.untestable_pairs),
@@ -19,7 +19,7 @@ _OF_MODEL = (
 
 
 @dataclass(frozen=True)
-class Figure:
+class PaperFigure:
     name: str
     label: str
     caption: str
@@ -31,8 +31,8 @@ class Figure:
 class Paper:
     methods: list[str]  # paragraphs
     results: list[str]
-    figures: list[Figure]
-    tables: list[Table]
+    figures: list[PaperFigure]
+    tables: list[PrintedTable]
     references: list[str]
 
 
@@ -42,7 +42,7 @@ def paper(run: DescribedRun) -> Paper:
     return Paper(methods, results, figures, tables, references(" ".join(methods), run.language))
 
 
-def _figures(run: DescribedRun) -> list[Figure]:
+def _figures(run: DescribedRun) -> list[PaperFigure]:
     """A skipped figure has no file, and so no number."""
     listed = run.results.figures
     drawn = listed[listed["file"].str.endswith(".png")]
@@ -50,7 +50,7 @@ def _figures(run: DescribedRun) -> list[Figure]:
         # A figure of its own would make a finding of a pair that was not confirmed.
         drawn = drawn[drawn["name"] != "interaction_plot"]
     return [
-        Figure(
+        PaperFigure(
             row.name,
             run.say("paper.figure", number=number),
             row.caption,
@@ -61,7 +61,9 @@ def _figures(run: DescribedRun) -> list[Figure]:
     ]
 
 
-def _results_paragraphs(run: DescribedRun, figures: list[Figure], tables: list[Table]) -> list[str]:
+def _results_paragraphs(
+    run: DescribedRun, figures: list[PaperFigure], tables: list[PrintedTable]
+) -> list[str]:
     """What the test found; each leading pair; the other pairs; the model; where to look."""
     paragraphs = [[verdicts.outcome_sentence(run)]]
     for pair in run.leading.itertuples():

@@ -19,36 +19,35 @@ def scores_in_words(run: DescribedRun, scores: dict[str, float]) -> str:
 
 
 def accuracy(run: DescribedRun) -> Iterator[str]:
-    facts = run.facts
-    for part, rows in (("test", "test_rows"), ("cv", "cv_rows"), ("all_rows", "prepared_rows")):
+    record = run.record
+    parts = {"test": record.test_rows, "cv": record.cv_rows, "all_rows": record.prepared_rows}
+    for part, rows in parts.items():
         if scores := run.scores(part):
             words = scores_in_words(run, scores)
-            folds = facts["cv_folds"]
-            yield run.say(f"results.scores.{part}", scores=words, rows=facts[rows], folds=folds)
+            yield run.say(f"results.scores.{part}", scores=words, rows=rows, folds=record.cv_folds)
 
 
 def weakness(run: DescribedRun) -> Iterator[str]:
-    if run.facts["poor_model"]:
+    if run.record.poor_model:
         yield run.say("results.scores.poor")
-    if run.facts["weak_model"]:
-        reference = run.facts["reference"]
+    if run.record.weak_model and (reference := run.record.reference):
         yield run.say(
             "results.scores.weak",
-            score=run.say(f"score.{reference['metric']}"),
-            own=number(reference["model"]),
-            reference=number(reference["reference"]),
+            score=run.say(f"score.{reference.metric}"),
+            own=number(reference.model),
+            reference=number(reference.reference),
         )
 
 
 def by_prediction(run: DescribedRun) -> Iterator[str]:
-    if reason := run.facts.get("prediction_reason"):
-        why = run.say(f"by_prediction.{reason['kind']}", name=reason["name"])
-        yield run.say("by_prediction.sentence", reason=why, rows=run.facts["exact_rows"])
+    if reason := run.record.prediction_reason:
+        why = run.say(f"by_prediction.{reason.kind}", name=reason.name)
+        yield run.say("by_prediction.sentence", reason=why, rows=run.record.exact_rows)
 
 
 def total(run: DescribedRun) -> Iterator[str]:
     share = run.results.metrics["H2_total"]
-    if not run.facts["var_f"] > 0:
+    if not run.record.var_f > 0:
         yield run.say("results.total.constant", output=run.output)
     elif is_interaction(share):
         yield run.say("results.total.some", output=run.output, H2=number(share), of=percent(share))
@@ -79,8 +78,8 @@ def further_pairs(run: DescribedRun) -> Iterator[str]:
 
 def refit_test(run: DescribedRun) -> Iterator[str]:
     """It names no pair, so that none has a second verdict."""
-    count = run.facts["null_replicates"]
-    if "too_few_replicates" in run.facts["notes"]:
+    count = run.record.null_replicates
+    if "too_few_replicates" in run.record.notes:
         yield run.say("results.refit.too_few", count=count)
     elif count:
         p, smallest = run.results.metrics["p_total"], 1 / (1 + count)
@@ -88,15 +87,15 @@ def refit_test(run: DescribedRun) -> Iterator[str]:
 
 
 def stability(run: DescribedRun) -> Iterator[str]:
-    if not run.facts["bootstrap_replicates"] or run.leading.empty:
+    if not run.record.bootstrap_replicates or run.leading.empty:
         return
     first = run.leading.iloc[0]
     yield run.say(
         "results.stability",
         pair=run.quoted(*first[PAIR]),
-        k=run.facts["top_k_pairs"],
+        k=run.record.top_k_pairs,
         often=percent(first["top_k_frequency"]),
-        count=run.facts["bootstrap_replicates"],
+        count=run.record.bootstrap_replicates,
         low=first["rank_low"],
         high=first["rank_high"],
     )
@@ -108,14 +107,14 @@ def cautions(run: DescribedRun) -> Iterator[str]:
     for caution in verdicts.PAIR_CAUTIONS:
         if top[caution].any():
             yield run.say(f"results.caution.{caution}", pairs=run.pair_names(top[top[caution]]))
-    if run.facts["output_kind"] == "largest":
+    if run.record.output_kind == "largest":
         yield run.say("results.caution.largest")
-    if run.facts["scale"] == "probability" and len(run.interacting):
+    if run.record.scale == "probability" and len(run.interacting):
         yield run.say("results.caution.probability")
-    if run.results.dataset_facts["categorical"] and not run.analysis["group_dummies"]:
+    if run.results.dataset.categorical and not run.analysis["group_dummies"]:
         yield run.say("results.caution.dummies")
-    if "pairs_limited" in run.facts["notes"]:
-        count, of = run.facts["pair_features"], run.facts["features"]
+    if "pairs_limited" in run.record.notes:
+        count, of = run.record.pair_features, run.record.features
         yield Messages("methods", run.language)("pairs.limited", count=count, of=of)
 
 
@@ -127,7 +126,7 @@ def top_features(run: DescribedRun) -> Iterator[str]:
             run.say("results.features.described", name=run.quoted(name), H2=number(H2))
             for name, H2 in zip(top["feature"], top["H2"], strict=True)
         )
-        statistic = run.facts["feature_statistic"]
+        statistic = run.record.feature_statistic
         yield run.say(f"results.features.{statistic}", features=run.listed(described))
 
 

@@ -27,7 +27,7 @@ _MINOR = (
 
 
 @dataclass(frozen=True)
-class Column:
+class PrintedColumn:
     name: str
     header: str
     values: list[Any]
@@ -59,42 +59,42 @@ class Column:
 
 
 @dataclass(frozen=True)
-class Table:
+class PrintedTable:
     name: str
     label: str
     caption: str
-    columns: list[Column]
+    columns: list[PrintedColumn]
 
     @property
     def length(self) -> int:
         return len(self.columns[0].values)
 
 
-def paper_tables(run: DescribedRun) -> list[Table]:
+def paper_tables(run: DescribedRun) -> list[PrintedTable]:
     contents = {
         "settings": (run.say("table.settings.caption"), _settings(run)),
         "pairs": (_pair_caption(run), _pairs(run, run.results.pairs.head(run.top_k_pairs), ())),
         "features": (_feature_caption(run), _features(run)),
-        "scores": (run.say(f"table.scores.{run.facts['scores_on']}"), _scores(run)),
+        "scores": (run.say(f"table.scores.{run.record.scores_on}"), _scores(run)),
         "variables": (_variable_caption(run), descriptive_statistics(run)),
     }
     filled = [(name, caption, rows) for name, (caption, rows) in contents.items() if len(rows)]
     return [
-        Table(name, run.say("paper.table", number=place), caption, _columns(run, rows))
+        PrintedTable(name, run.say("paper.table", number=place), caption, _columns(run, rows))
         for place, (name, caption, rows) in enumerate(filled, start=1)
     ]
 
 
-def pair_table(run: DescribedRun, pairs: pd.DataFrame) -> Table:
+def pair_table(run: DescribedRun, pairs: pd.DataFrame) -> PrintedTable:
     """The report's table of pairs, which also says what kind each leading one is."""
     rows = _pairs(run, pairs, ("kind",))
-    return Table("pairs", "", _pair_caption(run), _columns(run, rows))
+    return PrintedTable("pairs", "", _pair_caption(run), _columns(run, rows))
 
 
-def _columns(run: DescribedRun, rows: pd.DataFrame) -> list[Column]:
+def _columns(run: DescribedRun, rows: pd.DataFrame) -> list[PrintedColumn]:
     minor = {*_MINOR, *(["rank", "H2"] if "pair" in rows else [])}
     return [
-        Column(
+        PrintedColumn(
             str(name),
             run.say(f"column.{name}"),
             values.tolist(),
@@ -106,22 +106,26 @@ def _columns(run: DescribedRun, rows: pd.DataFrame) -> list[Column]:
 
 
 def _settings(run: DescribedRun) -> pd.DataFrame:
-    facts, say, trained_here = run.facts, run.say, run.is_trained_here
-    averaged = facts["exact_rows" if facts["estimator"] == "exact" else "background_rows"]
-    counts = {name: facts[name] for name in ("cv_folds", "null_replicates", "bootstrap_replicates")}
+    record, say, trained_here = run.record, run.say, run.is_trained_here
+    averaged = record.exact_rows if record.estimator == "exact" else record.background_rows
+    counts = {
+        "cv_folds": record.cv_folds,
+        "null_replicates": record.null_replicates,
+        "bootstrap_replicates": record.bootstrap_replicates,
+    }
     values = {
         "data": run.input_name,
         "target": run.target,
-        "task": say(f"task.{facts['task']}"),
-        "rows": f"{facts['prepared_rows']:,}",
-        "features": f"{facts['features']:,}",
-        "weights": run.results.dataset_facts["weight"],
-        "model": facts["model_class"],
+        "task": say(f"task.{record.task}"),
+        "rows": f"{record.prepared_rows:,}",
+        "features": f"{record.features:,}",
+        "weights": run.results.dataset.weight,
+        "model": record.model_class,
         "model_file": run.model_file_name,
         "arguments": trained_here and model_arguments(run),
-        "split": trained_here and f"{facts['train_rows']:,} / {facts['test_rows']:,}",
+        "split": trained_here and f"{record.train_rows:,} / {record.test_rows:,}",
         "output": run.output,
-        "estimator": say(f"estimator.{facts['estimator']}", points=run.analysis["grid_points"]),
+        "estimator": say(f"estimator.{record.estimator}", points=run.analysis["grid_points"]),
         "pd_rows": f"{averaged:,}",
         "pairs": f"{len(run.results.pairs):,}",
         "rank_by": _ranking(run),
@@ -134,14 +138,14 @@ def _settings(run: DescribedRun) -> pd.DataFrame:
 
 
 def _ranking(run: DescribedRun) -> str:
-    return run.say(f"statistic.{run.facts['rank_by'] if run.is_tested else run.statistic}")
+    return run.say(f"statistic.{run.record.rank_by if run.is_tested else run.statistic}")
 
 
 def _pair_caption(run: DescribedRun) -> str:
     parts = [run.say("table.pairs.caption", ranking=_ranking(run), output=run.output)]
     parts.append(run.say("table.pairs.tested" if run.is_tested else "outcome.not_tested"))
-    if run.facts["null_replicates"]:
-        parts.append(run.say("table.pairs.refit", count=run.facts["null_replicates"]))
+    if run.record.null_replicates:
+        parts.append(run.say("table.pairs.refit", count=run.record.null_replicates))
     return run.paragraph(parts)
 
 
@@ -160,12 +164,12 @@ def _pairs(run: DescribedRun, pairs: pd.DataFrame, further: tuple[str, ...]) -> 
 
 
 def _feature_caption(run: DescribedRun) -> str:
-    statistic = run.facts["feature_statistic"]
+    statistic = run.record.feature_statistic
     parts = [run.say(f"table.features.{statistic}", output=run.output)]
     parts.append(run.say("table.features.importance"))
     if len(run.confirmed):
         parts.append(run.say("table.features.partner"))
-    if run.facts["features"] > _MOST_FEATURES:
+    if run.record.features > _MOST_FEATURES:
         parts.append(run.say("table.features.cut", count=_MOST_FEATURES))
     return run.paragraph(parts)
 
@@ -181,11 +185,11 @@ def _features(run: DescribedRun) -> pd.DataFrame:
         partner=features["feature"].map(partners),
     ).rename(columns={"p_value": "p_refit"})
     # The refit test is of overall H, so beside the other statistic it would mislead.
-    if run.facts["feature_statistic"] != "overall":
+    if run.record.feature_statistic != "overall":
         rows["p_refit"] = float("nan")
     total = {"feature": run.say("table.features.total"), "H2": metrics["H2_total"]}
     total |= {"H": metrics["H2_total"] ** 0.5, "p_refit": metrics.get("p_total")}
-    tested = ["p_refit"] * bool(run.facts["null_replicates"])
+    tested = ["p_refit"] * bool(run.record.null_replicates)
     wanted = ["feature", "H2", "H", *tested, "pd_importance", *["partner"] * bool(partners)]
     return pd.DataFrame([*rows[wanted].to_dict("records"), total], columns=wanted)
 
@@ -197,7 +201,7 @@ def _scores(run: DescribedRun) -> pd.DataFrame:
 
 
 def _variable_caption(run: DescribedRun) -> str:
-    parts = [run.say("table.variables.caption", rows=run.facts["prepared_rows"])]
-    if len(run.results.dataset_facts["features"]) > MOST_DESCRIBED:
+    parts = [run.say("table.variables.caption", rows=run.record.prepared_rows)]
+    if len(run.results.dataset.features) > MOST_DESCRIBED:
         parts.append(run.say("table.variables.cut", count=MOST_DESCRIBED))
     return run.paragraph(parts)

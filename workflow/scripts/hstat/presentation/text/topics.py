@@ -54,8 +54,8 @@ def _test(run: DescribedRun) -> Iterator[str]:
     if run.is_tested:
         yield run.say("advice.test")
         yield from verdicts.dependence(run)
-        found = run.facts["dependence"]
-        if found["kind"] != "none" and not found["declared"]:
+        found = run.record.dependence
+        if found.kind != "none" and not found.declared:
             yield run.say("advice.dependence")
     yield from verdicts.untestable_pairs(run)
     yield from methods.shortcuts_of_test(run)
@@ -77,18 +77,18 @@ def _cautions(run: DescribedRun) -> Iterator[str]:
 
 
 def _preparation(run: DescribedRun) -> Iterator[str]:
-    dataset, table = run.results.dataset_facts, run.results.preparation
-    key = "all_rows" if dataset["rows"] == dataset["raw_rows"] else "some_rows"
-    counts = {"rows": dataset["rows"], "of": dataset["raw_rows"]}
+    dataset, table = run.results.dataset, run.results.preparation
+    key = "all_rows" if dataset.rows == dataset.raw_rows else "some_rows"
+    counts = {"rows": dataset.rows, "of": dataset.raw_rows}
     yield run.say(f"preparation.{key}", file=run.input_name, **counts)
     for (step, decision), rows in table.groupby(["step", "decision"], sort=False):
         if detail := _detail(run, step, decision, rows):
             key = "preparation.left_out" if step == "left out" else "preparation.detail"
             yield run.say(key, meaning=_meaning(run, decision), detail=detail)
     yield from methods.derived_columns(run)
-    classes = run.listed((f"“{name}”" for name in run.facts["classes"] or [""]), _MOST_NAMES)
-    yield run.say(f"preparation.{dataset['task']}", target=run.target, classes=classes)
-    if "not_stratified" in run.facts["notes"]:
+    classes = run.listed((f"“{name}”" for name in run.record.classes or [""]), _MOST_NAMES)
+    yield run.say(f"preparation.{dataset.task}", target=run.target, classes=classes)
+    if "not_stratified" in run.record.notes:
         yield run.say("preparation.not_stratified")
 
 

@@ -35,7 +35,7 @@ def outcome(run: DescribedRun) -> str:
         return "one" if len(run.confirmed) == 1 else "several"
     if (run.results.pairs["verdict"] == "not_testable").all():
         return "not_testable"
-    return "none_here" if run.facts["test"]["confirmed_elsewhere"] else "none"
+    return "none_here" if _confirmed_elsewhere(run) else "none"
 
 
 def outcome_sentence(run: DescribedRun) -> str:
@@ -50,8 +50,12 @@ def outcome_sentence(run: DescribedRun) -> str:
 
 def beyond_the_table(run: DescribedRun) -> Iterator[str]:
     """Confirmed pairs that `max_pair_features` kept from being measured."""
-    if run.is_tested and (pairs := run.facts["test"]["confirmed_elsewhere"]):
+    if pairs := _confirmed_elsewhere(run):
         yield run.say("outcome.elsewhere", pairs=run.listed(run.quoted(*pair) for pair in pairs))
+
+
+def _confirmed_elsewhere(run: DescribedRun) -> list[list[str]]:
+    return run.record.test.confirmed_elsewhere if run.record.test else []
 
 
 def untestable_pairs(run: DescribedRun) -> Iterator[str]:
@@ -64,26 +68,24 @@ def untestable_pairs(run: DescribedRun) -> Iterator[str]:
 
 def dependence(run: DescribedRun) -> Iterator[str]:
     """Which rows were found or declared to be alike, and how the test allowed for it."""
-    if not run.is_tested:
+    test, found = run.record.test, run.record.dependence
+    if test is None:
         return
-    found = run.facts["dependence"]
-    was_tested = not run.facts["test"]["untestable"]
-    if found["kind"] == "none" and was_tested and not found["adjusted_for"]:
-        yield run.say("dependence.none_found" if found["searched"] else "dependence.assumed")
-    elif found["kind"] != "none":
-        column = run.quoted(found["column"])
-        correlation = number(found["correlation"] or 0, digits=2)
-        source = "declared" if found["declared"] else "found"
-        yield run.say(
-            f"dependence.{source}.{found['kind']}", column=column, correlation=correlation
-        )
-        allowance = "groups" if found["kind"] == "groups" else "blocks"
+    was_tested = not test.untestable
+    if found.kind == "none" and was_tested and not found.adjusted_for:
+        yield run.say("dependence.none_found" if found.searched else "dependence.assumed")
+    elif found.kind != "none":
+        column = run.quoted(found.column)
+        correlation = number(found.correlation or 0, digits=2)
+        source = "declared" if found.declared else "found"
+        yield run.say(f"dependence.{source}.{found.kind}", column=column, correlation=correlation)
+        allowance = "groups" if found.kind == "groups" else "blocks"
         if was_tested:
-            yield run.say(f"dependence.{allowance}", units=found["units"], rows=found["block_rows"])
-    if columns := found["adjusted_for"]:
+            yield run.say(f"dependence.{allowance}", units=found.units, rows=found.block_rows)
+    if columns := found.adjusted_for:
         yield run.say("dependence.adjusted", columns=run.listed(map(run.quoted, columns)))
-    if found["copies"] and was_tested:
-        yield run.say("dependence.copies", count=found["copies"])
+    if found.copies and was_tested:
+        yield run.say("dependence.copies", count=found.copies)
 
 
 def reservations(run: DescribedRun, pair: Any) -> Iterator[str]:

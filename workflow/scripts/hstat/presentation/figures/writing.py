@@ -14,7 +14,7 @@ import pandas as pd
 from hstat import storage
 from hstat.presentation.figures import style
 from hstat.presentation.figures.canvas import file_content
-from hstat.presentation.figures.captions import Drawing, Narrator
+from hstat.presentation.figures.captions import Captioner, Drawing
 
 _LONGEST_NAME = 24
 # A further process takes about as long to start as this many figures take to draw.
@@ -24,10 +24,10 @@ _COLUMNS = ["name", "file", "data", "skipped", "caption", "feature_1", "feature_
 
 
 @dataclass(frozen=True)
-class Exhibit:
+class PlannedFigure:
     """A figure to draw. `draw` must survive pickling."""
 
-    draw: Callable[[Narrator], Drawing]
+    draw: Callable[[Captioner], Drawing]
     # The path without a suffix.
     stem: Path
     # The file that holds the figure's numbers, or a table to write beside it.
@@ -54,40 +54,40 @@ def file_stem(number: int, total: int, *names: str) -> str:
     return "_".join(filter(None, (part.strip("-") for part in parts)))
 
 
-class Gallery:
+class FigureWriter:
     """Writes the figures of one stage, whose list goes to `figure_list`."""
 
-    def __init__(self, figure_list: Path, tell: Narrator, formats: Sequence[str]) -> None:
+    def __init__(self, figure_list: Path, tell: Captioner, formats: Sequence[str]) -> None:
         self._list, self._tell = figure_list, tell
         # The report and the workbook need the PNG.
         self._formats = list(dict.fromkeys(["png", *formats]))
         self._entries: list[tuple[object, ...]] = []
 
-    def draw(self, exhibits: Iterable[Exhibit], about: int, threads: int) -> None:
+    def draw(self, planned: Iterable[PlannedFigure], about: int, threads: int) -> None:
         """Draw `about` so many figures, each written when it is ready: there can be thousands.
 
         Matplotlib holds Python's lock, so further cores take further processes. This one draws
         too, whenever they are all busy, and it alone writes files.
         """
         helpers = min(threads - 1, about // _FIGURES_A_PROCESS)
-        waiting: list[tuple[Exhibit, Future[_Picture]]] = []
+        waiting: list[tuple[PlannedFigure, Future[_Picture]]] = []
         with ExitStack() as stack:
             if helpers:
                 from joblib.externals.loky import ProcessPoolExecutor
 
                 pool = stack.enter_context(ProcessPoolExecutor(helpers))
-            for exhibit in exhibits:
-                task = exhibit.draw, self._tell, self._formats
+            for figure in planned:
+                task = figure.draw, self._tell, self._formats
                 if sum(not picture.done() for _, picture in waiting) < 2 * helpers:
                     picture = pool.submit(_picture, *task)
                 else:
                     picture = Future()
                     picture.set_result(_picture(*task))
-                waiting.append((exhibit, picture))
+                waiting.append((figure, picture))
                 while waiting and waiting[0][1].done():
                     self._write(*waiting.pop(0))
-            for exhibit, picture in waiting:
-                self._write(exhibit, picture)
+            for figure, picture in waiting:
+                self._write(figure, picture)
 
     def skip(self, name: str, reason: str) -> None:
         self._entries.append((name, "", "", True, reason, "", ""))
@@ -95,8 +95,8 @@ class Gallery:
     def close(self) -> None:
         storage.write_table(pd.DataFrame(self._entries, columns=_COLUMNS), self._list)
 
-    def _write(self, exhibit: Exhibit, coming: Future[_Picture]) -> None:
-        picture, stem, data = coming.result(), exhibit.stem, exhibit.data
+    def _write(self, figure: PlannedFigure, coming: Future[_Picture]) -> None:
+        picture, stem, data = coming.result(), figure.stem, figure.data
         if isinstance(data, pd.DataFrame):
             table, data = data, stem.with_name(f"{stem.name}.parquet")
             storage.write_table(table, data)
@@ -105,10 +105,10 @@ class Gallery:
             with storage.atomic(path) as partial:
                 partial.write_bytes(content)
             files = (each.relative_to(self._list.parent).as_posix() for each in (path, data))
-            self._entries.append((picture.name, *files, False, picture.caption, *exhibit.pair))
+            self._entries.append((picture.name, *files, False, picture.caption, *figure.pair))
 
 
-def fitted(draw: Callable[[Narrator], Drawing], tell: Narrator) -> Drawing:
+def fitted(draw: Callable[[Captioner], Drawing], tell: Captioner) -> Drawing:
     """For a paper, draw again until the figure has a journal's width: labels wrap to their room."""
     drawing = draw(tell)
     for _ in range(_MOST_REDRAWS):
@@ -117,7 +117,7 @@ def fitted(draw: Callable[[Narrator], Drawing], tell: Narrator) -> Drawing:
     return drawing
 
 
-def _picture(draw: Callable[[Narrator], Drawing], tell: Narrator, formats: list[str]) -> _Picture:
+def _picture(draw: Callable[[Captioner], Drawing], tell: Captioner, formats: list[str]) -> _Picture:
     with _one_collection(), style.for_print():
         drawing = fitted(draw, tell)
         files = {suffix: file_content(drawing.canvas.figure, suffix) for suffix in formats}
