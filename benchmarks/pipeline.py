@@ -20,7 +20,7 @@ from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.model_selection import train_test_split
 
 from cases import CASES, Case, classic_recipe, seconds
-from hstat.compiling import warm_up
+from hstat.pipeline.compiling import warm_up
 
 CORES = "2"
 Row = tuple[str, str, str, bool]  # what was measured, the result, the target, and whether it is met

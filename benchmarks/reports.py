@@ -62,9 +62,9 @@ def time_sweeps(folder: Path) -> None:
         ]
         for dataset, model in names:
             (results / dataset / model).mkdir(parents=True)
-            for path in (run.files.pairs, run.files.features, run.files.metrics, run.files.facts):
+            for path in (run.files.pairs, run.files.features, run.files.metrics, run.files.record):
                 shutil.copy(path, results / dataset / model)
-            for path in (run.files.dataset.facts, run.files.dataset.preparation):
+            for path in (run.files.dataset.record, run.files.dataset.preparation):
                 shutil.copy(path, results / dataset)
         runs = [{"dataset": dataset, "model": model, **status} for dataset, model in names]
         files = ResultFiles(results)

@@ -13,7 +13,7 @@ from legibility import drawn_texts, faults
 from PIL import Image
 
 from hstat.layout import RunFiles
-from hstat.presentation.figures import gallery
+from hstat.presentation.figures import writing
 from hstat.presentation.language import catalog
 from hstat.stages import figures, plots
 from runs import CLASSIC, finished_run
@@ -37,7 +37,7 @@ MAIN = [
 def draw(stage, files, **settings):
     """The stage's list, by name; and for each name, its last figure's words and all its faults."""
     words, found = {}, []
-    fitted = gallery.fitted
+    fitted = writing.fitted
 
     def inspect(*arguments):
         drawing = fitted(*arguments)
@@ -45,7 +45,7 @@ def draw(stage, files, **settings):
         found.extend(faults(drawing.canvas.figure))
         return drawing
 
-    with mock.patch.object(gallery, "fitted", inspect):
+    with mock.patch.object(writing, "fitted", inspect):
         stage.run(files, 1, **REPORT | (MORE if stage is figures else {}) | settings)
     listed = pd.read_parquet(files.figure_list if stage is plots else files.more_figure_list)
     return listed.set_index("name"), words, found
@@ -168,7 +168,7 @@ def test_further_processes_draw_the_same_files(copied):
         return [(file, (copied.folder / file).read_bytes()) for file in listed["file"]]
 
     alone = drawn(1)
-    with mock.patch.object(gallery, "fitted", wraps=gallery.fitted) as here:
+    with mock.patch.object(writing, "fitted", wraps=writing.fitted) as here:
         assert drawn(2) == alone
     assert here.call_count < len(alone)
 

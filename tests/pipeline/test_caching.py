@@ -13,7 +13,7 @@ from workspace import ROOT, Workspace, names, table
 
 import hstat
 from hstat.pipeline import stamps
-from hstat.pipeline.records import Records
+from hstat.pipeline.job_records import JobRecords
 
 SUMMARY = {"summary", "summary_pages"}
 PAGES = {"workbook", "report", *SUMMARY}
@@ -205,10 +205,10 @@ def test_the_content_of_the_input_counts_and_its_date_does_not(finished, monkeyp
 
     monkeypatch.setattr(stamps, "_SETTLED_NS", 0)  # so that the hash is remembered
     job = stamps.Job("d/preprocess", {"code": "", "libraries": {}}, {"path": str(path)})
-    before = stamps.Stamps(Records(finished.results)).of(job)
+    before = stamps.Stamps(JobRecords(finished.results)).of(job)
     time.sleep(0.05)  # a tick of the file system's clock
     change_one_value(path)
-    assert stamps.Stamps(Records(finished.results)).of(job) != before
+    assert stamps.Stamps(JobRecords(finished.results)).of(job) != before
 
 
 def test_the_dates_of_the_results_play_no_part(finished):

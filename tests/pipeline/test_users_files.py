@@ -10,8 +10,8 @@ from workspace import CONFIG, Workspace, names, table
 
 from hstat.config import resolve
 from hstat.pipeline import preflight
+from hstat.pipeline.job_records import JobRecords
 from hstat.pipeline.publishing import publish
-from hstat.pipeline.records import Records
 from hstat.pipeline.stamps import Job
 from hstat.storage import sha256_of
 
@@ -90,7 +90,7 @@ STEPS = st.tuples(
 @given(st.lists(STEPS, max_size=12))
 def test_no_order_of_events_loses_what_a_user_wrote(tmp_path_factory, steps):
     root = tmp_path_factory.mktemp("results")
-    records, mine = Records(root), {}
+    records, mine = JobRecords(root), {}
     (root / ".hstat").mkdir()
     for number, (step, name) in enumerate(steps):
         if step == "edit":

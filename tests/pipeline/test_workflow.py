@@ -20,12 +20,12 @@ from hstat.config import resolve
 from hstat.layout import DatasetFiles, RunFiles
 from hstat.pipeline import resources
 from hstat.pipeline.execution import _capped
-from hstat.pipeline.records import Records
+from hstat.pipeline.job_records import JobRecords
 from hstat.presentation import terminal
 
 
 def test_every_result_is_in_a_record_and_every_job_has_a_log(original):
-    records = Records(original.results)
+    records = JobRecords(original.results)
     jobs = {job for scope in ("", "d", "d/m") for job in records.jobs_in(scope)}
     recorded = {records.folder(job) / file for job in jobs for file in records.get(job).files}
     assert recorded == set(original.files("."))
@@ -35,7 +35,7 @@ def test_every_result_is_in_a_record_and_every_job_has_a_log(original):
 def test_each_stage_gets_all_its_keywords_and_needs_only_the_jobs_that_its_rule_names(tmp_path):
     workspace = Workspace(tmp_path, analysis={"null_replicates": 1, "grid_points": 4})
     workspace.run("figures", cores=2)
-    records = Records(workspace.results)
+    records = JobRecords(workspace.results)
     for job in [*records.jobs_in("d"), *records.jobs_in("d/m")]:
         record, stage = records.get(job), job.split("/")[-1].partition("-")[0]
         if stage in ("manifest", "preprocess"):

@@ -15,9 +15,9 @@ RESULTS = ResultFiles(session.study.results_dir)
 DATASET = DatasetFiles(RESULTS.folder / "{dataset}")
 RUN = RunFiles(DATASET.folder / "{model}")
 
-PREPARED = [DATASET.processed, DATASET.facts]
+PREPARED = [DATASET.processed, DATASET.record]
 FITTED = [*PREPARED, RUN.model, RUN.encoding, RUN.training]
-TABLES = [RUN.pairs, RUN.features, RUN.triples, RUN.metrics, RUN.facts]
+TABLES = [RUN.pairs, RUN.features, RUN.triples, RUN.metrics, RUN.record]
 TABLES += [RUN.pairs_by_class, RUN.features_by_class]
 
 # The settings that choose the model's output f.

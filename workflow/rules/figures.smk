@@ -1,7 +1,7 @@
 # The figures. Which are drawn depends on the data, so a rule's output is their list.
 
 
-RESULTS_TO_SHOW = [*PREPARED, *TABLES, RUN.pd1d, each_batch(RUN.surfaces)]
+RESULTS_TO_SHOW = [*PREPARED, DATASET.preparation, *TABLES, RUN.pd1d, each_batch(RUN.surfaces)]
 LOOK = "top_k_pairs language labels figure_style figure_formats"
 
 

@@ -4,7 +4,7 @@
 # Each export is a new folder that belongs to the user, so no rule has it as an output.
 EXPORTED = RUN.folder / ".hstat" / "exported"
 # What the text reads, besides the results.
-DESCRIBED = [DATASET.preparation, RUN.encoding, RUN.candidates, RUN.figure_list]
+DESCRIBED = [RUN.encoding, RUN.candidates, RUN.figure_list]
 
 
 rule workbook:

@@ -83,7 +83,7 @@ def _init(arguments: argparse.Namespace) -> None:
 def _audit(arguments: argparse.Namespace) -> None:
     from hstat import storage
     from hstat.layout import RunFiles
-    from hstat.pipeline.records import Records
+    from hstat.pipeline.job_records import JobRecords
     from hstat.stages import audit
 
     pair = {"feature_1": arguments.feature_1, "feature_2": arguments.feature_2}
@@ -91,7 +91,7 @@ def _audit(arguments: argparse.Namespace) -> None:
     if path.suffix != ".parquet":
         raise HstatError(f"The audit is a parquet file, so --output must end in .parquet: {path}")
     run = arguments.run.resolve()
-    records = Records(run.parent.parent)
+    records = JobRecords(run.parent.parent)
     made = (records.get(job) for job in records.jobs_in("/".join(run.parts[-2:])))
     if any(record and records.newer_input(record) for record in made):
         raise HstatError(

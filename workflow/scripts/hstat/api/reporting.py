@@ -15,6 +15,7 @@ from hstat.analysis import analyse
 from hstat.api.docstrings import documented
 from hstat.errors import HstatError
 from hstat.models.output import explain, require_choice
+from hstat.presentation.labels import require_names
 from hstat.presentation.language import LANGUAGES
 from hstat.presentation.report import report_page
 from hstat.presentation.results import Results
@@ -108,12 +109,13 @@ def report(
     analysis = analyse(model, X, weights, feature_groups, *explained)
     if analysis.features.shape[1] < 2:
         raise HstatError("An interaction needs two features, and X has one only.")
+    name = getattr(y, "name", None)
+    target_name = unused_name("y" if name is None else str(name), analysis.X.columns)
+    labels = {str(column): str(label) for column, label in (labels or {}).items()}
+    require_names(labels, [*analysis.X.columns, *analysis.features.columns, target_name])
     target = evidence = None
     if y is not None:
-        name = getattr(y, "name", None)
-        target = analysis.target(y).rename(
-            unused_name("y" if name is None else str(name), analysis.X.columns)
-        )
+        target = analysis.target(y).rename(target_name)
         named = analysis.output.model.for_target(target)
         choices = {"scale": scale, "multiclass": multiclass, "positive_class": positive_class}
         output = explain(named, analysis.X, **choices, groups=analysis.output.groups)
@@ -121,7 +123,7 @@ def report(
         evidence = analysis.evidence(y, groups, time, dependence)
     settings = settings_for(
         analysis,
-        labels={str(name): str(label) for name, label in (labels or {}).items()},
+        labels=labels,
         rank_by=rank_by,
         max_pair_features=max_pair_features,
         top_k_pairs=top_k_pairs,

@@ -15,7 +15,7 @@ from hstat.config import Run
 from hstat.errors import listed
 from hstat.layout import FORMAT_VERSION, ResultFiles, RunFiles
 from hstat.pipeline.execution import LOG_HEADING
-from hstat.pipeline.records import OUTDATED, Record, Records, scope_of
+from hstat.pipeline.job_records import OUTDATED, JobRecord, JobRecords, scope_of
 from hstat.pipeline.stamps import Job, Stamps
 
 _MOST_LINES = 20
@@ -23,7 +23,7 @@ _READ_BY_USERS = ("/aggregate", "/plots", "/figures")
 
 
 class Ending:
-    def __init__(self, runs: Mapping[str, Run], records: Records, stamps: Stamps) -> None:
+    def __init__(self, runs: Mapping[str, Run], records: JobRecords, stamps: Stamps) -> None:
         self.has_failed = self.is_interrupted = False
         self._runs, self._records, self._stamps = runs, records, stamps
         self._jobs: dict[str, tuple[Job, dict[str, Any]]] = {}
@@ -86,7 +86,7 @@ class Ending:
                 )
                 if record and name not in self._spoilt and max(dates) > record.date:
                     earlier = ((job, self._records.get(job)) for job in record.inputs)
-                    inputs = {job: one.digest for job, one in earlier if one}
+                    inputs = {job: one.content_hash for job, one in earlier if one}
                     self._records.put(
                         name, replace(record, stamp=stamp, inputs=inputs, date=max(dates))
                     )
@@ -192,7 +192,7 @@ class Ending:
 
     def _write_manifest(self, name: str) -> None:
         records, run = self._records, self._runs[name]
-        made_from: dict[str, Record] = {}
+        made_from: dict[str, JobRecord] = {}
         waiting = [job for job in records.jobs_in(name) if not job.endswith("/manifest")]
         for job in waiting:
             if job not in made_from and (record := records.get(job)) and record.stamp:
@@ -216,8 +216,8 @@ class Ending:
         records.keep(job, path)
         storage.write_text(json.dumps(manifest, ensure_ascii=False, indent=2) + "\n", path)
         files = {path.name: (path.stat().st_size, storage.sha256_of(path))}
-        tables = {f"{name}/aggregate": made_from[f"{name}/aggregate"].digest}
-        records.put(job, Record({}, tables, files, path.stat().st_mtime_ns))
+        tables = {f"{name}/aggregate": made_from[f"{name}/aggregate"].content_hash}
+        records.put(job, JobRecord({}, tables, files, path.stat().st_mtime_ns))
 
     def _whereabouts(self) -> Iterator[str]:
         root = ResultFiles(self._records.results_dir)
@@ -248,7 +248,7 @@ class Ending:
             yield f"Where a run's tables are new, its earlier pages are in its {OUTDATED}/ folder."
 
 
-def _stage(record: Record) -> dict[str, Any]:
+def _stage(record: JobRecord) -> dict[str, Any]:
     finished = datetime.fromtimestamp(record.date / 1e9).astimezone()
     return {
         "finished": finished.isoformat(timespec="seconds"),

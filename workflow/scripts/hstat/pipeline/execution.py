@@ -82,7 +82,7 @@ def check_models(models: list[list[Any]]) -> list[str]:
 def warm_up() -> None:
     """Import the libraries and compile the engine, while another worker prepares and fits."""
     with suppress(Exception):  # a job that needs what failed will report it
-        importlib.import_module("hstat.compiling").warm_up()
+        importlib.import_module("hstat.pipeline.compiling").warm_up()
 
 
 def _end_with(parent: int) -> None:

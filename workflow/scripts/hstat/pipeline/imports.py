@@ -25,7 +25,7 @@ _MODEL_LIBRARIES = {"catboost", "lightgbm", "skops", "xgboost"}
 
 
 @dataclass(frozen=True)
-class Uses:
+class CodeInUse:
     code: str  # a hash
     libraries: frozenset[str]
 
@@ -40,7 +40,7 @@ def describe(stage: str, model_type: str | None, environment: Path | None) -> di
 
 
 @cache
-def uses(stage: str) -> Uses:
+def uses(stage: str) -> CodeInUse:
     modules: set[Path] = set()
     libraries = {"pandas", "pyarrow"}
     queue = [PACKAGE / "stages" / f"{stage}.py"]
@@ -55,7 +55,7 @@ def uses(stage: str) -> Uses:
     digest = hashlib.sha256(b"".join(sorted(map(_hash, modules | data))))
     if PACKAGE / "models" / "catalog.py" in modules:
         libraries.add("sklearn")  # imported by name
-    return Uses(digest.hexdigest(), frozenset(libraries - _WITHOUT_EFFECT - _MODEL_LIBRARIES))
+    return CodeInUse(digest.hexdigest(), frozenset(libraries - _WITHOUT_EFFECT - _MODEL_LIBRARIES))
 
 
 @cache

@@ -15,11 +15,11 @@ from hstat.config import Study
 from hstat.errors import HstatError
 from hstat.layout import DatasetFiles, ResultFiles, RunFiles
 from hstat.models.catalog import TRAINABLE
-from hstat.pipeline.records import HIDDEN, Record, Records
+from hstat.pipeline.job_records import HIDDEN, JobRecord, JobRecords
 
 
-def overwritten_inputs(study: Study, sheet: Any) -> Iterator[str]:
-    """`sheet` is the config's `datasets`, which may name a file."""
+def overwritten_inputs(study: Study, dataset_list: Any) -> Iterator[str]:
+    """`dataset_list` is the config's `datasets`, which may name a file."""
     written = {("", name) for name in ResultFiles.names()}
     for run in study.runs:
         written |= {(run.dataset, name) for name in DatasetFiles.names()}
@@ -27,8 +27,9 @@ def overwritten_inputs(study: Study, sheet: Any) -> Iterator[str]:
         written |= {(f"{run.dataset}/{run.model}", name) for name in names}
     results = {str(Path(scope, name)).casefold() for scope, name in written}
     inputs = {one.get("path") for run in study.runs for one in (run.table, run.model_settings)}
+    inputs.add(dataset_list if isinstance(dataset_list, str) else None)
     root = study.results_dir.resolve()
-    for name in sorted(filter(None, [*inputs, sheet if isinstance(sheet, str) else None])):
+    for name in sorted(filter(None, inputs)):
         path = Path(name).resolve()
         inside = path.relative_to(root) if path.is_relative_to(root) else Path()
         # Only logs are ever written to logs/, so a table may lie there.
@@ -77,7 +78,7 @@ def models_to_check(study: Study, only_installed: bool) -> list[list[Any]]:
     return list(models.values())
 
 
-def migrate(records: Records, scope: str) -> None:
+def migrate(records: JobRecords, scope: str) -> None:
     """Format 1 listed a job's files without their hashes. Those written by then are hstat's."""
     folder = records.results_dir / scope
     if not (folder / ".receipts").is_dir():
@@ -89,11 +90,11 @@ def migrate(records: Records, scope: str) -> None:
             until = datetime.fromisoformat(receipt["finished"]).timestamp() + 2
             files = {name: _identity(folder / name, until) for name in names}
             inputs = dict.fromkeys(receipt["made_from"], "")
-            records.put(f"{scope}/{path.stem}".lstrip("/"), Record({}, inputs, files, date=0))
+            records.put(f"{scope}/{path.stem}".lstrip("/"), JobRecord({}, inputs, files, date=0))
         path.unlink()
     if (manifest := RunFiles(folder).manifest).is_file() and "/" in scope:
         files = {manifest.name: _identity(manifest, until=float("inf"))}
-        records.put(f"{scope}/manifest", Record({}, {f"{scope}/aggregate": ""}, files, date=0))
+        records.put(f"{scope}/manifest", JobRecord({}, {f"{scope}/aggregate": ""}, files, date=0))
     if not any((folder / ".receipts").iterdir()):
         (folder / ".receipts").rmdir()
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from hstat.config import Run
-from hstat.pipeline.records import Record, Records, scope_of, series_of
+from hstat.pipeline.job_records import JobRecord, JobRecords, scope_of, series_of
 from hstat.pipeline.stamps import Job
 
 
@@ -17,7 +17,7 @@ def settings_of(run: Run) -> dict[str, Any]:
 
 
 def publish(
-    records: Records,
+    records: JobRecords,
     runs: Mapping[str, Run],
     job: Job,
     stamp: dict[str, Any],
@@ -37,11 +37,11 @@ def publish(
     files = {Path(path).relative_to(folder).as_posix(): tuple(rest) for path, _, *rest in written}
     # Never before its inputs, whatever the clock of this node says.
     date = max([time.time_ns() // 1000 * 1000, *(one.date for one in earlier.values())])
-    digests = {name: one.digest for name, one in earlier.items()}
-    record = Record(stamp, digests, files, date, seconds, threads, versions)
+    hashes = {name: one.content_hash for name, one in earlier.items()}
+    record = JobRecord(stamp, hashes, files, date, seconds, threads, versions)
 
     outdated = [job.name]
-    if (last := records.get(job.name)) and last.digest != record.digest:
+    if (last := records.get(job.name)) and last.content_hash != record.content_hash:
         # The folders of runs that the config no longer has stay as they are.
         below = [name for name in runs if scope_of(name) == scope]
         scopes = dict.fromkeys([scope, *below, scope_of(scope), ""])
@@ -59,7 +59,7 @@ def publish(
         Path(partial).replace(path)
 
 
-def _superseded(records: Records, job: Job, record: Record, run: Run) -> Iterator[str]:
+def _superseded(records: JobRecords, job: Job, record: JobRecord, run: Run) -> Iterator[str]:
     """Batches and replicates that the tables do not use. Spare ones stay while they hold."""
     present = job.settings | settings_of(run)
     for name in records.jobs_in(scope_of(job.name)):

@@ -19,9 +19,9 @@ from hstat.errors import HstatError
 from hstat.pipeline import execution, preflight, resources
 from hstat.pipeline.ending import Ending
 from hstat.pipeline.invocation import Invocation
+from hstat.pipeline.job_records import HIDDEN, JobRecords, scope_of
 from hstat.pipeline.progress import Progress
 from hstat.pipeline.publishing import publish
-from hstat.pipeline.records import HIDDEN, Records, scope_of
 from hstat.pipeline.stamps import Job, Stamps
 from hstat.pipeline.workers import Workers
 
@@ -37,7 +37,7 @@ class Session:
             self.study = self._study(self.invocation.config(config, example))
         self.runs = {f"{run.dataset}/{run.model}": run for run in self.study.runs}
         self._first_runs = {run.dataset: run for run in reversed(self.study.runs)}
-        self.records = Records(self.study.results_dir)
+        self.records = JobRecords(self.study.results_dir)
         self._stamps = Stamps(self.records)
         self._workers = Workers()
         self._progress = Progress(self.invocation)

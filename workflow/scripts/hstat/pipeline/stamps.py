@@ -14,7 +14,7 @@ from typing import Any
 
 from hstat import storage
 from hstat.errors import listed
-from hstat.pipeline.records import HIDDEN, Records
+from hstat.pipeline.job_records import HIDDEN, JobRecords
 
 # File systems keep coarse times, so a file changed just now could change again unnoticed.
 _SETTLED_NS = 3_000_000_000
@@ -22,7 +22,7 @@ _SETTLED_NS = 3_000_000_000
 
 @dataclass(frozen=True)
 class Job:
-    name: str  # as in `records`
+    name: str  # as in `job_records`
     stage: dict[str, Any]  # its `name`, the hash of its `code`, and its `libraries`
     settings: dict[str, Any]
 
@@ -33,7 +33,7 @@ class Job:
 
 
 class Stamps:
-    def __init__(self, records: Records) -> None:
+    def __init__(self, records: JobRecords) -> None:
         self._records = records
         self._memory = records.results_dir / HIDDEN / "sources.json"
         self._sources: dict[str, list[Any]] = {}

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 import pandas as pd
 from matplotlib.axes import Axes
 
-from hstat.presentation.figures import bars, choosing, panel, verdicts
+from hstat.presentation.figures import bars, choosing, panel
 from hstat.presentation.figures.heatmap import draw_heatmap, features_by_rank
 from hstat.presentation.figures.network import MOST_LINKS, draw_network, links_of
+from hstat.presentation.results import confirmed_first
 
 
 def heatmap(
@@ -90,7 +91,7 @@ def network(
     >>> ax = hstat.plot.network(hstat.pairwise(model, X))
     """
     pairs, statistic = choosing.ranked(pairs, statistic)
-    links = links_of(choosing.first(verdicts.confirmed_first(pairs), top), statistic, top)
+    links = links_of(choosing.first(confirmed_first(pairs), top), statistic, top)
     ax = panel.open_axes(ax, language)
     panel.add_legend(ax, draw_network(ax, links, statistic, language))
     return panel.with_title(ax, title, pairs, language)

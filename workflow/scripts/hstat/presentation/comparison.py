@@ -105,7 +105,7 @@ def _overview(run: ComparedRun) -> dict[str, Any]:
     row = {"dataset": run.dataset, "model": run.model, "status": run.status, "best": False}
     if not run.ok:
         return {**row, "error": run.error}
-    record, metrics = AnalysisRecord.read(run.files.facts), _read(run.files.metrics).to_pydict()
+    record, metrics = AnalysisRecord.read(run.files.record), _read(run.files.metrics).to_pydict()
     pairs = _read(run.files.pairs)
     (first,) = pairs.slice(0, 1).to_pylist()
     top = first if first["confirmed"] or is_interaction(first["share"]) else {}

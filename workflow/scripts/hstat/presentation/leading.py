@@ -1,17 +1,15 @@
 """The pairs that every output leads with, and a sentence with numbers for what each one does."""
 
 import math
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 import pandas as pd
 
 from hstat.presentation.analysed import analysed, row_weights
-from hstat.presentation.labels import Labels
+from hstat.presentation.labels import Labels, labels_of
 from hstat.presentation.language import Messages
 from hstat.presentation.numbers import feature_values, number
 from hstat.presentation.results import PAIR, Results
-from hstat.reading.names import matches
 from hstat.records import AnalysisRecord
 from hstat.statistics.kinds import PairEffect, pair_effects
 
@@ -63,16 +61,6 @@ def output_words(
             kind, target = "prediction", output
     say = Messages("outputs", language)
     return say(f"{kind}.{record.scale}", target=labels.with_unit(target), output=name)
-
-
-def labels_of(results: Results, given: Mapping[str, str] | None = None) -> Labels:
-    """`given` is the config's `labels`, whose keys may differ from a name in case and spacing."""
-    dataset = results.dataset
-    names = dict.fromkeys([*dataset.features, *results.features["feature"], dataset.target])
-    found = [(matches(key, names), label) for key, label in (given or {}).items()]
-    logged = dataset.target if dataset.target_transform == "log" else None
-    by_name = {name[0]: label for name, label in found if len(name) == 1}
-    return Labels(by_name, dataset.units, logged)
 
 
 def kind_word(kind: str, language: str) -> str:

@@ -20,6 +20,13 @@ def is_interaction(share: Any) -> Any:
     return share > _ROUNDING_SHARE
 
 
+def confirmed_first(pairs: pd.DataFrame) -> pd.DataFrame:
+    """Whatever ranked them. The confirmed pairs keep their order, and so do the others."""
+    if "verdict" not in pairs:
+        return pairs
+    return pairs.sort_values("verdict", key=lambda verdict: verdict != "confirmed", kind="stable")
+
+
 @dataclass(frozen=True)
 class Results:
     """What docs/outputs.md describes. The tables are shared between callers: do not alter them."""
@@ -28,11 +35,11 @@ class Results:
 
     @cached_property
     def record(self) -> AnalysisRecord:
-        return AnalysisRecord.read(self.files.facts)
+        return AnalysisRecord.read(self.files.record)
 
     @cached_property
     def dataset(self) -> DatasetRecord:
-        return DatasetRecord.read(self.files.dataset.facts)
+        return DatasetRecord.read(self.files.dataset.record)
 
     @cached_property
     def pairs(self) -> pd.DataFrame:

@@ -87,8 +87,7 @@ class RunWorkbook:
         return pd.concat([one_hot(table[features]), table.drop(columns=features)], axis=1)
 
     def _top_pairs(self) -> pd.DataFrame:
-        run = self.run
-        top = run.results.pairs.head(run.top_k_pairs)
+        run, top = self.run, self.run.top_pairs
         top = top.assign(
             verdict=[verdict_word(run, pair) for pair in top.itertuples()],
             effect=[run.effects.get(rank, "") for rank in top["rank"]],

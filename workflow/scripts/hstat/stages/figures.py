@@ -15,9 +15,8 @@ from hstat.presentation.figures.bars import strongest_partners
 from hstat.presentation.figures.captions import Captioner
 from hstat.presentation.figures.curves import liveliest_outputs
 from hstat.presentation.figures.interaction_plot import band_table
-from hstat.presentation.figures.verdicts import confirmed_first
 from hstat.presentation.figures.writing import FigureWriter, PlannedFigure, file_stem
-from hstat.presentation.results import Results
+from hstat.presentation.results import Results, confirmed_first
 from hstat.stages.loading import LoadedRun, load_grids, load_run
 from hstat.statistics.ale import ale_table
 from hstat.statistics.cells import with_row_counts

@@ -10,8 +10,8 @@ from hstat.presentation.figures import text
 from hstat.presentation.figures.canvas import Canvas, PageLayout
 from hstat.presentation.figures.messages import say
 from hstat.presentation.figures.panel import LegendEntries
-from hstat.presentation.labels import Labels
-from hstat.presentation.leading import labels_of, output_words
+from hstat.presentation.labels import Labels, labels_of, require_columns
+from hstat.presentation.leading import output_words
 from hstat.presentation.results import Results
 from hstat.records import AnalysisRecord
 from hstat.statistics.pairwise import ranking_statistic
@@ -45,6 +45,8 @@ class Captioner:
     def of(
         cls, results: Results, language: str, given: Mapping[str, str] | None, figure_style: str
     ) -> "Captioner":
+        """Of all that use `labels`, a run's figures come first, and so they check its keys."""
+        require_columns(results, given or {})
         labels, names = labels_of(results, given), list(results.features["feature"])
         full = [*map(labels, names), *map(labels.with_unit, names)]
         shortened = dict(zip(full, text.fit_all(full, _LONGEST_NAME, 7.5), strict=True))

@@ -12,6 +12,7 @@ from matplotlib.lines import Line2D
 from hstat.presentation.figures import panel, style, text, verdicts
 from hstat.presentation.figures.heatmap import features_by_rank
 from hstat.presentation.figures.messages import say
+from hstat.presentation.results import confirmed_first
 
 MOST_LINKS = 30
 _MOST_NODES = 24
@@ -50,7 +51,7 @@ def draw_network(
     half_height = (height - tallest - 0.1) / 2 / max(ring[:, 1].max(), 0.5)
     places = ring * [min(width / 2 - margin, half_height), half_height]
 
-    drawn = verdicts.confirmed_first(links[links[statistic] > 0]).iloc[::-1]
+    drawn = confirmed_first(links[links[statistic] > 0]).iloc[::-1]
     at = dict(zip(nodes, places, strict=True))
     values = drawn[statistic].to_numpy(dtype=float)
     arcs = [_arc(at[one], at[other]) for one, other in drawn[["feature_1", "feature_2"]].to_numpy()]

@@ -9,6 +9,7 @@ from hstat.presentation.figures.captions import Captioner, Drawing
 from hstat.presentation.figures.heatmap import draw_heatmap, features_by_rank
 from hstat.presentation.figures.network import draw_network, links_of
 from hstat.presentation.numbers import p_value
+from hstat.presentation.results import confirmed_first
 
 MOST_HEATMAP_FEATURES = 30
 # More bars than this would not fit a page.
@@ -91,7 +92,7 @@ def importance(features: pd.DataFrame, tell: Captioner) -> Drawing:
 
 
 def network(pairs: pd.DataFrame, tell: Captioner) -> Drawing:
-    links = tell.named(links_of(verdicts.confirmed_first(pairs), tell.statistic))
+    links = tell.named(links_of(confirmed_first(pairs), tell.statistic))
     nodes = len(features_by_rank(links))
     canvas = Canvas(tell.layout)
     ax = canvas.add_panel(0, 0, 6.0, float(np.clip(0.3 * nodes + 0.6, 1.8, 4.2)))

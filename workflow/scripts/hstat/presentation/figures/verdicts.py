@@ -24,12 +24,6 @@ def of(pairs: pd.DataFrame) -> list[str]:
     return list(pairs["verdict"].fillna("")) if "verdict" in pairs else [""] * len(pairs)
 
 
-def confirmed_first(pairs: pd.DataFrame) -> pd.DataFrame:
-    """Whatever ranked them."""
-    is_other = [verdict != "confirmed" for verdict in of(pairs)]
-    return pairs.iloc[sorted(range(len(pairs)), key=is_other.__getitem__)]
-
-
 def bar_look(verdict: str, weak: bool) -> dict[str, Any]:
     return _BARS.get(verdict, _UNTESTED) | ({"alpha": _WEAK_ALPHA} if weak else {})
 

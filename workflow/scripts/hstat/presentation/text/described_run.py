@@ -8,10 +8,10 @@ from typing import Any
 
 import pandas as pd
 
-from hstat.presentation.labels import Labels
+from hstat.presentation.labels import Labels, labels_of
 from hstat.presentation.language import Messages
-from hstat.presentation.leading import labels_of, leading_pairs, output_words, pair_sentences
-from hstat.presentation.results import PAIR, Results, is_interaction
+from hstat.presentation.leading import leading_pairs, output_words, pair_sentences
+from hstat.presentation.results import PAIR, Results, confirmed_first, is_interaction
 from hstat.records import AnalysisRecord
 from hstat.statistics.pairwise import ranking_statistic
 
@@ -107,6 +107,11 @@ class DescribedRun:
         """The pairs that the text describes. After a test, only confirmed ones are."""
         pairs = self.confirmed if self.is_tested else self.interacting
         return leading_pairs(pairs, self.top_k_pairs)
+
+    @cached_property
+    def top_pairs(self) -> pd.DataFrame:
+        """For a short table, which begins with the pairs that the text describes."""
+        return confirmed_first(self.results.pairs).head(self.top_k_pairs)
 
     @cached_property
     def effects(self) -> dict[int, str]:

@@ -71,9 +71,10 @@ class PrintedTable:
 
 
 def paper_tables(run: DescribedRun) -> list[PrintedTable]:
+    is_reordered = not run.top_pairs.index.equals(run.results.pairs.index[: run.top_k_pairs])
     contents = {
         "settings": (run.say("table.settings.caption"), _settings(run)),
-        "pairs": (_pair_caption(run), _pairs(run, run.results.pairs.head(run.top_k_pairs), ())),
+        "pairs": (_pair_caption(run, is_reordered=is_reordered), _pairs(run, run.top_pairs, ())),
         "features": (_feature_caption(run), _features(run)),
         "scores": (run.say(f"table.scores.{run.record.scores_on}"), _scores(run)),
         "variables": (_variable_caption(run), descriptive_statistics(run)),
@@ -141,8 +142,10 @@ def _ranking(run: DescribedRun) -> str:
     return run.say(f"statistic.{run.record.rank_by if run.is_tested else run.statistic}")
 
 
-def _pair_caption(run: DescribedRun) -> str:
+def _pair_caption(run: DescribedRun, *, is_reordered: bool = False) -> str:
     parts = [run.say("table.pairs.caption", ranking=_ranking(run), output=run.output)]
+    if is_reordered:
+        parts.append(run.say("table.pairs.confirmed_first"))
     parts.append(run.say("table.pairs.tested" if run.is_tested else "outcome.not_tested"))
     if run.record.null_replicates:
         parts.append(run.say("table.pairs.refit", count=run.record.null_replicates))

@@ -23,9 +23,9 @@ OUTDATED = "outdated"
 
 
 @dataclass
-class Record:
+class JobRecord:
     stamp: dict[str, Any]
-    inputs: dict[str, str]  # the `digest` of each job that it read from
+    inputs: dict[str, str]  # the `content_hash` of each job that it read from
     files: dict[str, tuple[int, str]]  # the size and SHA-256, by the path in the job's folder
     date: int  # in nanoseconds; its files are given the same
     seconds: float = 0.0
@@ -33,7 +33,7 @@ class Record:
     versions: dict[str, str] = field(default_factory=dict)
 
     @cached_property
-    def digest(self) -> str:
+    def content_hash(self) -> str:
         return hashlib.sha256(json.dumps(self.files, sort_keys=True).encode()).hexdigest()
 
 
@@ -48,10 +48,10 @@ def series_of(job: str) -> str | None:
     return numbered[1] if numbered else None
 
 
-class Records:
+class JobRecords:
     def __init__(self, results_dir: Path) -> None:
         self.results_dir = results_dir
-        self._read: dict[str, Record | None] = {}
+        self._read: dict[str, JobRecord | None] = {}
         self._writers: dict[Path, str] = {}
 
     def folder(self, job: str) -> Path:
@@ -69,13 +69,13 @@ class Records:
             return sorted(jobs, key=lambda job: series_of(job) is not None)
         return []
 
-    def get(self, job: str) -> Record | None:
+    def get(self, job: str) -> JobRecord | None:
         if job not in self._read:
             self._read[job] = _load(self.hidden(job, "record.json"))
         return self._read[job]
 
-    def put(self, job: str, record: Record) -> None:
-        fields = {name: value for name, value in vars(record).items() if name != "digest"}
+    def put(self, job: str, record: JobRecord) -> None:
+        fields = {name: value for name, value in vars(record).items() if name != "content_hash"}
         storage.write_text(json.dumps(fields, ensure_ascii=False), self.hidden(job, "record.json"))
         self._read[job] = record
         self._writers |= {self.folder(job) / name: job for name in record.files}
@@ -94,10 +94,10 @@ class Records:
                     break
         return self._writers.get(path)
 
-    def newer_input(self, record: Record) -> str | None:
+    def newer_input(self, record: JobRecord) -> str | None:
         """An earlier job whose files are no longer those that this one read."""
-        for job, digest in record.inputs.items():
-            if (earlier := self.get(job)) is None or earlier.digest != digest:
+        for job, content_hash in record.inputs.items():
+            if (earlier := self.get(job)) is None or earlier.content_hash != content_hash:
                 return job
         return None
 
@@ -210,10 +210,10 @@ class Records:
                 (self.folder(job) / parent).rmdir()
 
 
-def _load(path: Path) -> Record | None:
+def _load(path: Path) -> JobRecord | None:
     """None for a record that is missing or damaged: its work is then done again."""
     try:
-        record = Record(**json.loads(path.read_bytes()))
+        record = JobRecord(**json.loads(path.read_bytes()))
     except (OSError, ValueError, TypeError):
         return None
     # A record comes along with copied results, so it is not trusted to point elsewhere.
