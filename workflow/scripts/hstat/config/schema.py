@@ -107,6 +107,9 @@ class Analysis(Section):
     """The grid's two ends, from 0 to 100."""
     grid_spacing: Annotated[Literal["quantile", "even"], Chosen] = "quantile"
     """Points at evenly spaced quantiles, or at evenly spaced values."""
+    snap_grid: bool = True
+    """For a model from a file that may take numbers as codes, move the grid's points to values
+    that occur."""
     pd_sample_size: Count = Field(default=500, ge=2)
     """Rows in the background of the grid, and of outputs that are not sums over trees."""
     scale: Annotated[Literal["probability", "logit", "log"], Chosen] = "probability"
