@@ -14,12 +14,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from saved_tables import as_text, as_workbook, assert_same, clean_table, preprocessed, rows_of
 
-from hstat.reading import delimited, numbers, read_table
+from hstat.reading import numbers, read_table
 from hstat.reading.cells import parse_number
 
 SWAP_MARKS = str.maketrans(".,", ",.")
 FULL_WIDTH = str.maketrans("0123456789.-", "０１２３４５６７８９．－")
-# Past the first rows, a regular file goes to another parser.
+# A file that is longer than its first rows is parsed to numbers at once.
 short_and_long = pytest.mark.parametrize("length", [30, 450])
 
 
@@ -93,6 +93,10 @@ def test_layout_changes_no_number(tmp_path, layout, length):
         ("gbk", ["剂量", "价格", "数量", "地点", "产量"]),
         ("big5", ["劑量", "價格", "數量", "地點", "產量"]),
         ("cp950", ["劑量", "價格", "數量", "哪裏", "產量"]),
+        ("big5", ["身高", "體重", "count", "site", "y"]),
+        ("big5", ["x1", "x2", "x3", "x4", "高度"]),
+        ("cp1252", ["temp °C", "price", "count", "site", "y"]),
+        ("utf-8", ["α", "β", "count", "site", "y"]),
         ("gbk", ["x1", "x2", "x3", "x4", "产量"]),
         ("cp1252", ["temp °C", "µg", "count", "site", "y"]),
         ("cp1252", ["température", "coût €", "quantité", "région", "Größe"]),
@@ -217,16 +221,15 @@ def test_quoted_cells_keep_separators_quotes_and_line_breaks(tmp_path, length):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "gbk"])
-def test_a_long_regular_file_is_parsed_to_numbers_at_once(tmp_path, monkeypatch, encoding):
-    monkeypatch.delattr(delimited, "_as_text")
+def test_a_long_file_with_a_note_is_parsed_to_numbers_at_once(tmp_path, monkeypatch, encoding):
     monkeypatch.delattr(numbers, "plain_numbers")
-    table = clean_table(450)
+    table = clean_table(450)[["site", "dose", "price", "count", "y"]]
     table["site"] = table["site"].cat.rename_categories(["北部", "南部", "西部"])
     rows = [["试验数据"], [], *with_commas(rows_of(table))]
-    rows.insert(420, [])
+    rows[420:420] = [[], ["第二批"]]
     result = preprocessed(tmp_path, as_text(rows, ";", "\r\n").encode(encoding))
     assert_same(result.table, table)
-    assert pd.read_parquet(result.files.rows)["row"].tolist() == [*range(4, 421), *range(422, 455)]
+    assert pd.read_parquet(result.files.rows)["row"].tolist() == [*range(4, 421), *range(423, 456)]
 
 
 @pytest.mark.parametrize("row", [397, 398, 399, 449])

@@ -206,6 +206,13 @@ def test_a_few_chinese_levels_under_english_headers_are_asked_about(tmp_path, en
     assert preprocessed(tmp_path, content, encoding=encoding).table["site"].tolist() == column
 
 
+@pytest.mark.parametrize("names", [["状态"], ["农村"], ["女"], ["血压", "冬"], ["农村", "氮"]])
+def test_a_short_header_that_the_detector_misreads_is_asked_about(tmp_path, names):
+    table = clean_table().rename(columns=dict(zip(["dose", "price"], names, strict=False)))
+    message = refusal(tmp_path, table.to_csv(index=False).encode("gbk"))
+    assert re.search(f"'{' '.join(names)}' in gbk.*`encoding`", message)
+
+
 @pytest.mark.parametrize("column", [0, 4])
 def test_formulas_without_saved_values_say_to_save_the_workbook(tmp_path, column):
     rows = [ROWS[0], *([*row[:column], "=C2*2", *row[column + 1 :]] for row in ROWS[1:])]

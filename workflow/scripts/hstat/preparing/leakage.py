@@ -39,11 +39,11 @@ def leaks(
 def _near_copies(features: dict[str, pd.Series], target: pd.Series, task: str) -> list[Note]:
     labelled = task == "classification"
     y = pd.factorize(target)[0] if labelled else target.to_numpy()
+    indicators = np.eye(y.max() + 1)[y] if labelled else y
     notes = []
     for name, values in features.items():
         if isinstance(values.dtype, pd.CategoricalDtype):
-            codes = values.array.codes.astype(int) + 1
-            score = _labels_explain_labels(codes, y) if labelled else _labels_explain(codes, y)
+            score = _labels_explain(values.array.codes.astype(int) + 1, indicators)
         else:
             x = values.to_numpy()
             known = ~np.isnan(x)
@@ -65,30 +65,12 @@ def _correlation(x: np.ndarray, y: np.ndarray) -> float:
 
 
 def _labels_explain(codes: np.ndarray, values: np.ndarray) -> float:
-    """The correlation ratio."""
-    if not np.ptp(values):
+    """The correlation ratio. For classes' indicators, the root of Goodman and Kruskal's tau."""
+    rows, groups, sizes = len(codes), len(np.unique(codes)), np.bincount(codes)
+    if rows < 2 * groups or not np.ptp(values, axis=0).any():
         return 0.0
-    centred = (values - values.mean()) / np.ptp(values)
-    sizes = np.bincount(codes)
-    between = (np.bincount(codes, centred) ** 2 / np.maximum(sizes, 1)).sum()
-    return _adjusted_root(between / (centred @ centred), sizes)
-
-
-def _labels_explain_labels(codes: np.ndarray, classes: np.ndarray) -> float:
-    """The root of Goodman and Kruskal's tau."""
-    counts = np.zeros((codes.max() + 1, classes.max() + 1))
-    np.add.at(counts, (codes, classes), 1)
-    sizes = counts.sum(axis=1)
-    chance = (counts.sum(axis=0) ** 2).sum() / len(codes)
-    within = ((counts**2).sum(axis=1) / np.maximum(sizes, 1)).sum()
-    return (
-        _adjusted_root((within - chance) / (len(codes) - chance), sizes) if classes.any() else 0.0
-    )
-
-
-def _adjusted_root(explained: float, sizes: np.ndarray) -> float:
-    """Many small groups explain anything, so count the degrees of freedom."""
-    rows, groups = sizes.sum(), np.count_nonzero(sizes)
-    if rows < 2 * groups:
-        return 0.0
-    return float(np.sqrt(max(0.0, 1 - (1 - explained) * (rows - 1) / (rows - groups))))
+    centred = (values - values.mean(axis=0)).reshape(rows, -1) / np.ptp(values)
+    between = sum((np.bincount(codes, each) ** 2 / sizes.clip(1)).sum() for each in centred.T)
+    # Many small groups explain anything, so count the degrees of freedom.
+    unexplained = (1 - between / (centred**2).sum()) * (rows - 1) / (rows - groups)
+    return float(np.sqrt(max(0.0, 1 - unexplained)))

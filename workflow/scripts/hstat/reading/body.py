@@ -16,18 +16,18 @@ class Body:
     """Columns of stripped text, null where empty, or of the types that the file gave them.
 
     `rows` numbers each row as the file does. `stored` holds, for a column of text, the cells that
-    a spreadsheet stored as numbers (NaN elsewhere), to which no decimal mark applies.
+    a spreadsheet stored as numbers, to which no decimal mark applies.
     """
 
     names: list[str]
     columns: list[pa.ChunkedArray]
     rows: np.ndarray
     notes: list[Note]
-    stored: dict[int, np.ndarray] = field(default_factory=dict)
+    stored: dict[int, set[str]] = field(default_factory=dict)
     separator: str | None = None
     marks: set[str] = field(default_factory=set)  # decimal marks met while reading floats
-    percents: dict[str, list[int]] = field(default_factory=dict)  # rows formatted as %, by name
-    unsaved: dict[str, list[int]] = field(default_factory=dict)  # rows of formulas with no value
+    percents: dict[int, list[int]] = field(default_factory=dict)  # rows formatted as %
+    unsaved: dict[int, list[int]] = field(default_factory=dict)  # rows of formulas with no value
 
     def row(self, index: int) -> Row:
         cells = (column[index].as_py() for column in self.columns)
@@ -44,7 +44,6 @@ class Body:
         for position, column in enumerate(self.columns):
             self.columns[position] = column.filter(wanted)
         self.rows = self.rows[~unwanted]
-        self.stored = {position: cells[~unwanted] for position, cells in self.stored.items()}
 
 
 def is_text(column: pa.ChunkedArray) -> bool:

@@ -100,7 +100,7 @@ class _Reader:
         self.as_text = options.as_text
         self.markers = options.missing_values
         self.clues = set(body.marks)
-        words = {as_written(marker) for marker in self.markers}
+        self.words = words = {as_written(marker) for marker in self.markers}
         self.in_text = pa.array(MISSING_IN_TEXT | words)
         self.in_numbers = pa.array(
             MISSING_IN_NUMBERS | {word for word in words if not parse_number(word)}
@@ -119,15 +119,13 @@ class _Reader:
         if pa.types.is_temporal(raw.type):
             return Column(name, "date", raw, raw.cast(pa.string()).to_pandas())
         if pa.types.is_boolean(raw.type):
-            return Column(name, "boolean", raw, raw.cast(pa.float64()).to_pandas())
+            return _boolean(name, raw, [])
         return self._number(name, raw.cast(pa.float64(), safe=False), raw, [])
 
     def _declared_categories(self, raw: pa.ChunkedArray) -> pd.Series:
         values = raw.to_pandas()
-        markers = {as_written(marker) for marker in self.markers}
-        return values.cat.remove_categories(
-            [level for level in values.cat.categories if as_written(level) in markers]
-        )
+        marked = [level for level in values.cat.categories if as_written(level) in self.words]
+        return values.cat.remove_categories(marked)
 
     def _from_text(self, position: int) -> Column | WrittenNumbers:
         name, raw = self.body.names[position], self.body.columns[position]
@@ -135,8 +133,8 @@ class _Reader:
         if text.null_count == len(text):
             return self._text(name, raw, "text")
         mark = numbers.plain_mark(_sample(text, _PLAIN_SAMPLE), self.decimal)
-        stored = self.body.stored.get(position)
-        if mark is not None and (stored is None or np.isnan(stored).all()):
+        stored = self.body.stored.get(position, set())
+        if mark is not None and not stored:
             plain = numbers.plain_numbers(text, mark)
             if plain is not None:
                 self.clues.update(mark)
@@ -150,13 +148,7 @@ class _Reader:
         if {cell.lower() for cell in cells} <= {"true", "false"}:
             truth = pc.index_in(pc.utf8_lower(text), pa.array(["false", "true"]))
             if truth.null_count == text.null_count:
-                return Column(
-                    name,
-                    "boolean",
-                    truth.cast(pa.bool_()),
-                    truth.cast(pa.float64()).to_pandas(),
-                    notes,
-                )
+                return _boolean(name, truth.cast(pa.bool_()), notes)
         if sum(map(is_date, cells)) >= 0.8 * len(cells) and not _are_ratios(name, cells):
             if _RATIO_NAME.search(name) and all(re.fullmatch("[0-9:]+", cell) for cell in cells):
                 fault = (
@@ -175,15 +167,10 @@ class _Reader:
             return replace(self._text(name, raw, "text", str(fault)), legible=written.legible())
         notes = _without(raw, self.in_numbers, name)[1]
         dressed = [not re.fullmatch(r"[-+.0-9eE]+", cell) for cell in written.cells]
-        if any(dressed):
-            count = int(np.array([*dressed, False])[written.codes].sum())
-            example = written.cells[dressed.index(True)]
-            notes.append(Note("numbers read from text", name, count, example))
-        percent = [number.unit == "%" for number in written.numbers]
-        if any(percent) and re.search("[%％]", name):
-            count = int(np.array([*percent, False])[written.codes].sum())
-            example = written.cells[percent.index(True)]
-            notes.append(Note("percent divided by 100", name, count, example))
+        notes += written.note("numbers read from text", name, dressed)
+        if re.search("[%％]", name):
+            percent = [number.unit == "%" for number in written.numbers]
+            notes += written.note("percent divided by 100", name, percent)
         parsed = pa.chunked_array([pa.array(values, from_pandas=True)])
         is_code = pc.any(pc.match_substring_regex(raw, numbers.CODE)).as_py()
         column = self._number(name, parsed, raw if is_code else parsed, notes)
@@ -225,6 +212,10 @@ class _Reader:
         text, notes = _without(raw, self.in_text, name)
         kind = "empty" if text.null_count == len(text) else kind
         return Column(name, kind, raw, text.to_pandas(), notes, fault)
+
+
+def _boolean(name: str, raw: pa.ChunkedArray, notes: list[Note]) -> Column:
+    return Column(name, "boolean", raw, raw.cast(pa.float64()).to_pandas(), notes)
 
 
 def _without(

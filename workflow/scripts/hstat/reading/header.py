@@ -2,13 +2,13 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import takewhile
 from statistics import median_low
 
 from hstat.errors import HstatError, listed
-from hstat.reading.cells import MISSING_IN_NUMBERS, as_written, is_value, is_word
+from hstat.reading.cells import MISSING_IN_NUMBERS, as_written, is_value, is_word, parse_number
 from hstat.reading.names import matches
-from hstat.reading.options import Note, Options
+from hstat.reading.options import Name, Note, Options
 
 Row = list[str]
 
@@ -42,7 +42,6 @@ class _Head:
         self.rows = [row + [""] * (self.width - len(row)) for row in rows]
         self.used = [index for index, row in enumerate(rows) if any(row)]
         self.markers = {as_written(marker) for marker in options.missing_values}
-        self.target = options.target
         late = [self.rows[index] for index in self.used[len(self.used) // 2 :]]
         late = late[:: max(1, len(late) // _JUDGED_ROWS)]
         self.usual_cells = median_low(len(filled(row)) for row in late)
@@ -65,27 +64,17 @@ class _Head:
     def is_full(self, index: int) -> bool:
         return len(filled(self.rows[index])) >= self.usual_cells
 
-    def recurring_words(self, index: int) -> int:
-        """How many of the row's words appear again below, as levels do and names do not."""
-        below = [row for row in self.rows[index + 1 :] if row != self.rows[index]]
-        return sum(
-            any(row[column] == cell for row in below)
-            for column, cell in enumerate(self.rows[index])
-            if column not in self.numeric and cell
-        )
-
-    def names_target(self, index: int) -> bool:
-        words = [cell for cell in self.rows[index] if is_word(cell)]
-        return self.target is not None and bool(matches(self.target, words))
-
     def holds_labels(self, index: int) -> bool:
-        """Whether the row has only words where the data have numbers, as a row of units does."""
-        cells = [self.rows[index][column] for column in self.numeric]
-        return (
-            not any(map(is_value, cells))
-            and self.words_over_numbers(index) > 0
-            and not self.recurring_words(index)
-        )
+        """Whether the row has only words where the data have numbers, as a row of units does.
+
+        A word that appears again below is a level, and marks a row of data.
+        """
+        row = self.rows[index]
+        if not self.words_over_numbers(index) or any(is_value(row[at]) for at in self.numeric):
+            return False
+        words = [at for at, cell in enumerate(row) if cell and at not in self.numeric]
+        below = (other for other in self.rows[index + 1 :] if other != row)
+        return not any(other[at] == row[at] for other in below for at in words)
 
     def after(self, index: int) -> list[int]:
         return [later for later in self.used if later > index]
@@ -106,11 +95,11 @@ def find_header(rows: list[Row], options: Options) -> Header:
     elif options.as_text:
         index = next(index for index in head.used if head.is_full(index))
     else:
-        index = _guess_row(head)
+        index = _guess_row(head, options.target)
     names = rows[index] if options.as_text else _completed(head, index)[: len(rows[index])]
     titles = [rows[earlier] for earlier in head.used if earlier < index]
     notes = [Note("header row", number=index + 1), *skipped("title rows skipped", titles)]
-    units = [] if options.as_text else _units_rows(head, index)
+    units = [] if options.as_text else list(takewhile(head.holds_labels, head.after(index)[:2]))
     notes += skipped("units row skipped", [rows[unit] for unit in units])
     return Header(given or names, max([index, *units]) + 1, notes)
 
@@ -145,73 +134,36 @@ def _has_value(head: _Head, index: int) -> bool:
     return any(map(is_value, head.rows[index]))
 
 
-def _guess_row(head: _Head) -> int:
-    """The row most like a header, up to and including the first that looks like data."""
-    candidates: list[int] = []
-    first_data = head.used[0]
-    for index in head.used:
-        if head.words_over_numbers(index):
-            candidates += [index] if head.is_wide(index) else []
-        elif head.is_full(index):
-            first_data = index
+def _guess_row(head: _Head, target: Name | None) -> int:
+    """Of the rows down to the first that looks like data, the fullest that names the target."""
+    likeness: dict[int, tuple[bool, int]] = {}
+    has_names = False
+    for index in filter(head.is_wide, head.used):
+        cells, words = filled(head.rows[index]), head.words_over_numbers(index)
+        # Data may hold a number that equals the target's name, such as 2020.
+        may_be_numbers = words or (not has_names and _are_in_order(head, index))
+        names = cells if may_be_numbers else list(filter(is_word, cells))
+        names_target = target is not None and bool(matches(target, names))
+        if names_target or words or not head.numeric:
+            likeness[index] = names_target, len(set(cells)) + words
+        if head.is_full(index) and not words:
             break
-    if not candidates or not any(map(head.names_target, candidates)):
-        plain = [index for index in head.used if index <= first_data and head.is_wide(index)]
-        for index in sorted(plain, key=head.names_target, reverse=True):
-            if _is_header_without_contrast(head, index, alone=not candidates):
-                return index
-    # A data row with a stray word is no header, however far down the first clean row lies.
-    candidates = [index for index in candidates if not _follows_data(head, index)]
-    if not candidates:
+        has_names |= len(set(cells)) >= head.usual_cells
+    if not likeness:
         raise HstatError(
-            f"There seems to be no header row: row {first_data + 1} holds data "
-            f"({listed(filled(head.rows[first_data]), 4)}). Name the columns in `column_names`, or "
-            "set `header_row: 0` to call them column_1, column_2 and so on. If that row is the "
-            f"header, set `header_row: {first_data + 1}`."
+            f"There seems to be no header row: row {index + 1} holds data "
+            f"({listed(cells, 4)}). Name the columns in `column_names`, or set `header_row: 0` to "
+            "call them column_1, column_2 and so on. If that row is the header, set "
+            f"`header_row: {index + 1}`."
         )
-    best = max(candidates, key=lambda index: _likeness(head, index))
-    return _lower_of_two(head, best)
+    return _lower_of_two(head, max(likeness, key=likeness.__getitem__))
 
 
-def _follows_data(head: _Head, index: int) -> bool:
-    values = sum(is_value(head.rows[index][column]) for column in head.numeric)
-    earlier = [row for row in head.used if row < index and head.is_full(row)]
-    return values > head.words_over_numbers(index) and any(_has_value(head, row) for row in earlier)
-
-
-def _likeness(head: _Head, index: int) -> tuple[bool, int]:
-    distinct = len(set(filled(head.rows[index])))
-    return head.names_target(index), distinct + head.words_over_numbers(index)
-
-
-def _is_header_without_contrast(head: _Head, index: int, *, alone: bool) -> bool:
-    """Whether a row with no word above a number is a header all the same."""
-    if head.words_over_numbers(index):
-        return False
-    if not head.numeric:
-        words = len(filled(head.rows[index]))
-        judged = head.names_target(index) or 2 * head.recurring_words(index) < words
-        return judged and words >= head.usual_cells - 1
-    if head.names_target(index) and not head.recurring_words(index):
-        return True
-    below = head.after(index)[:1]
-    return (
-        (alone or head.is_full(index))
-        and _counts_columns(head, index, years_only=not alone)
-        and not any(_counts_columns(head, row, years_only=not alone) for row in below)
-    )
-
-
-def _counts_columns(head: _Head, index: int, *, years_only: bool) -> bool:
-    """Whether the row's numbers are years in order, or 0, 1, 2 as pandas writes."""
-    cells = filled([head.rows[index][column] for column in head.numeric])
-    if not all(cell.isascii() and cell.isdigit() for cell in cells) or head.recurring_words(index):
-        return False
-    numbers = [int(cell) for cell in cells]
-    steps = {later - earlier for earlier, later in pairwise(numbers)}
-    if steps and all(1900 <= number <= 2100 for number in numbers):
-        return min(steps) > 0 or max(steps) < 0
-    return not years_only and steps == {1} and len(numbers) > 2 and numbers[0] <= 1
+def _are_in_order(head: _Head, index: int) -> bool:
+    """Whether the row's numbers rise or fall throughout, as years or 0, 1, 2 do."""
+    readings = (parse_number(head.rows[index][column]) for column in head.numeric)
+    numbers = [number.point or 0 for number in readings if number]
+    return sorted(set(numbers)) in (numbers, numbers[::-1])
 
 
 def _lower_of_two(head: _Head, index: int) -> int:
@@ -230,15 +182,6 @@ def _completed(head: _Head, index: int) -> Row:
     if len(filled(above)) < 2 or _has_value(head, index - 1):
         return names
     return [name or upper for name, upper in zip(names, above, strict=True)]
-
-
-def _units_rows(head: _Head, index: int) -> list[int]:
-    units: list[int] = []
-    for below in head.after(index)[:2]:
-        if not head.holds_labels(below):
-            break
-        units.append(below)
-    return units
 
 
 def refuse_duplicates(names: list[str]) -> None:

@@ -19,6 +19,7 @@ from hstat.reading.cells import (
     parse_quantity,
     unit_key,
 )
+from hstat.reading.options import Note
 
 # Codes such as 007, and whole numbers too long for a float, are not plain.
 _PLAIN_WHOLE = re.compile(r"-?(?:0|[1-9][0-9]{0,14})")
@@ -65,19 +66,15 @@ class WrittenNumbers:
     cells: list[str]
     readings: list[Number | None]
     codes: np.ndarray  # -1 where missing
-    stored: np.ndarray | None
+    stored: set[str]  # the cells that a spreadsheet stored as numbers
     has_unit: bool  # other than a currency or %
 
     @classmethod
-    def parse(
-        cls, text: pa.ChunkedArray, stored: np.ndarray | None, *, has_unit: bool
-    ) -> "WrittenNumbers":
-        if stored is not None:
-            text = pc.if_else(pa.array(np.isnan(stored)), text, None)
+    def parse(cls, text: pa.ChunkedArray, stored: set[str], *, has_unit: bool) -> "WrittenNumbers":
         distinct = text.drop_null().unique()
         codes = pc.index_in(text, distinct).fill_null(-1).to_numpy()
-        cells = distinct.to_pylist()
-        readings = list(map(parse_quantity if has_unit else parse_number, cells))
+        cells, read = distinct.to_pylist(), parse_quantity if has_unit else parse_number
+        readings = [Number(float(c), float(c)) if c in stored else read(c) for c in cells]
         return cls(cells, readings, codes, stored, has_unit)
 
     @property
@@ -95,8 +92,12 @@ class WrittenNumbers:
         return self._by_row([reading and reading.value(mark) for reading in self.readings])
 
     def _by_row(self, distinct: list[float | None]) -> np.ndarray:
-        column = np.array([*distinct, None], float)[self.codes]
-        return column if self.stored is None else np.where(self.codes < 0, self.stored, column)
+        return np.array([*distinct, None], float)[self.codes]
+
+    def note(self, decision: str, name: str, chosen: list[bool]) -> list[Note]:
+        """How many rows have one of the chosen cells, with an example; nothing if none has."""
+        count = int(np.array([*chosen, False])[self.codes].sum())
+        return [Note(decision, name, count, self.cells[chosen.index(True)])] if count else []
 
     def marks(self) -> set[str]:
         """The decimal marks that the cells prove."""
@@ -157,7 +158,8 @@ class WrittenNumbers:
         if len(clues) == 1:
             return next(iter(clues))
         # 1.234 is a fraction, unless semicolons or whole numbers beside it suggest thousands.
-        suspect = separator == ";" or (separator != "," and len(unsure) < len(self.cells))
+        written = len(set(self.cells) - self.stored)
+        suspect = separator == ";" or (separator != "," and len(unsure) < written)
         if not suspect and not any("," in cell or "，" in cell for cell in unsure):
             return "."
         raise HstatError(
@@ -177,17 +179,16 @@ class WrittenNumbers:
             )
         if not signs or not (self.has_unit or signs[0] in "%‰"):
             return
-        harmless = {0, *markers}
-        bare = [
-            not unit and value not in harmless for unit, value in zip(units, values, strict=True)
-        ]
         # A spreadsheet stores 15% as 0.15, so only a larger number there is suspect.
-        stored = np.setdiff1d([] if self.stored is None else self.stored, list(harmless))
-        large = (np.abs(stored) > (0 if self.has_unit else max(1, np.abs(values).max()))).any()
-        if any(bare) or large:
-            cells = f": {self._shown(bare, rows)}" if any(bare) else ""
+        most = 0 if self.has_unit else max(1, np.abs(values[np.array(units) != ""]).max())
+        bare = [
+            not unit and value not in markers and abs(value) > (most if cell in self.stored else 0)
+            for cell, unit, value in zip(self.cells, units, values, strict=True)
+        ]
+        if any(bare):
             raise HstatError(
-                f"mixes cells with and without {signs[0]}{cells}. Write them all one way."
+                f"mixes cells with and without {signs[0]}: {self._shown(bare, rows)}. Write them "
+                "all one way."
             )
 
 

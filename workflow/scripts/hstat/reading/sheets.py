@@ -55,17 +55,12 @@ def read_sheet(path: Path, options: Options) -> Body:
             values = pa.array(np.array(numbers, float), from_pandas=True)
         else:
             values = pa.array([_text(cell) or None for cell in cells], pa.string())
-            body.stored[position] = np.array(numbers, float)
+            body.stored[position] = {_text(number) for number in numbers if number is not None}
         body.columns.append(pa.chunked_array([values]))
     if not options.as_text:
-        body.percents = _by_name(package.percent_cells(name), body.names)
-        body.unsaved = _by_name(package.unsaved_formulas(name), body.names)
+        body.percents, body.unsaved = package.percent_cells(name), package.unsaved_formulas(name)
     skip_other_rows(body, options)
     return body
-
-
-def _by_name(cells: dict[int, list[int]], names: list[str]) -> dict[str, list[int]]:
-    return {name: cells[position] for position, name in enumerate(names) if position in cells}
 
 
 def _text(cell: object) -> str:

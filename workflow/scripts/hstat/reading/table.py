@@ -112,13 +112,20 @@ def _read_table(path: Path, options: Options) -> Table:
 def _read_columns(path: Path, options: Options, totals: Sequence[int] = ()) -> Table:
     body = _read_body(path, options)
     body.skip(np.isin(body.rows, totals), "total row skipped")
-    unnamed = _name_columns(body, options)
-    columns = typed_columns(body, options)
-    for column in columns:
-        column.named = column.name not in unnamed
-        check_percentages(column, body.rows, body.percents.get(column.name, []))
-        check_formulas(column, body.rows, body.unsaved.get(column.name, []))
-    return Table(path, {column.name: column for column in columns}, body.rows, body.notes, {})
+    names = _spread(body) if options.column_names else body.names
+    names = (names + [""] * len(body.columns))[: len(body.columns)]
+    refuse_duplicates(names)
+    body.names = [name or _made_up_name(position, names) for position, name in enumerate(names)]
+    columns = {}
+    for position, column in enumerate(typed_columns(body, options)):
+        if names[position] or column.raw.null_count < len(column.raw):
+            column.named = bool(names[position]) or options.header_row == 0
+            check_percentages(column, body.rows, body.percents.get(position, []))
+            check_formulas(column, body.rows, body.unsaved.get(position, []))
+            columns[column.name] = column
+    if len(columns) < len(names):
+        body.notes.append(Note("empty columns skipped", number=len(names) - len(columns)))
+    return Table(path, columns, body.rows, body.notes, {})
 
 
 def _read_body(path: Path, options: Options) -> Body:
@@ -144,33 +151,16 @@ def _read_body(path: Path, options: Options) -> Body:
     return body
 
 
-def _name_columns(body: Body, options: Options) -> set[str]:
-    """Drop the columns with neither name nor content, and return the names made up for others."""
-    used = [column.null_count < len(column) for column in body.columns]
-    names = body.names
-    if options.column_names:
-        names = _spread(names, used)
-    names = (names + [""] * len(used))[: len(used)]
-    refuse_duplicates(names)
-    kept = [position for position, name in enumerate(names) if name or used[position]]
-    if len(kept) < len(names):
-        body.notes.append(Note("empty columns skipped", number=len(names) - len(kept)))
-    made_up = set()
-    for position in kept:
-        if not names[position]:
-            name = f"column_{position + 1}"
-            while name in names:
-                name += "_"
-            names[position] = name
-            made_up.add(name)
-    body.names = [names[position] for position in kept]
-    body.columns = [body.columns[position] for position in kept]
-    body.stored = {new: body.stored[old] for new, old in enumerate(kept) if old in body.stored}
-    return set() if options.header_row == 0 else made_up
+def _made_up_name(position: int, taken: list[str]) -> str:
+    name = f"column_{position + 1}"
+    while name in taken:
+        name += "_"
+    return name
 
 
-def _spread(names: list[str], used: Sequence[bool]) -> list[str]:
+def _spread(body: Body) -> list[str]:
     """Lay `column_names` over the columns, with or without the empty ones."""
+    names, used = body.names, [column.null_count < len(column) for column in body.columns]
     if len(names) == sum(used):
         remaining = iter(names)
         return [next(remaining) if holds_data else "" for holds_data in used]
