@@ -12,6 +12,56 @@ from scipy.interpolate import RegularGridInterpolator
 from sklearn.datasets import make_friedman1
 from sklearn.ensemble import GradientBoostingRegressor, RandomForestRegressor
 
+Data = tuple[pd.DataFrame, pd.Series]
+
+
+def friedman(rows: int, features: int) -> Data:
+    """Independent, uniform features."""
+    X, y = make_friedman1(rows, features, noise=1.0, random_state=0)
+    return pd.DataFrame(X, columns=[f"x{i}" for i in range(features)]), pd.Series(y)
+
+
+def gems(rows: int, features: int) -> Data:
+    """Prices of stones: four sizes that go together, three grades, and ties in every column."""
+    random = np.random.default_rng(0)
+    carat = np.exp(random.normal(-0.4, 0.58, rows)).clip(0.2, 5)
+    # Stones are cut to just above a round weight.
+    rounded = np.maximum(np.round(carat * 5) / 5, 0.3) + random.exponential(0.015, rows)
+    carat = np.where(random.random(rows) < 0.6, rounded, carat).round(2)
+
+    def grade(levels: int, with_size: float) -> np.ndarray:
+        score = random.normal(levels / 2, levels / 4, rows) + with_size * np.log(carat)
+        return score.round().clip(0, levels - 1)
+
+    cut, color, clarity = grade(5, -0.2), grade(7, -0.8), grade(8, -1.2)
+    depth = random.normal(61.7, 2.2 - 0.4 * cut).round(1)
+    table = (random.normal(59, 1.9, rows) - 0.6 * cut - 0.4 * (depth - 61.7)).round()
+    width = 6.45 * (carat * 61.7 / depth) ** (1 / 3)
+    x, y = (width * random.normal(1, 0.008, (2, rows))).round(2)
+    z = ((x + y) * depth / 200).round(2)
+    grades = 0.03 * cut + 0.08 * color + 0.12 * clarity + 0.01 * color * clarity * carat**0.5
+    price = np.exp(7.5 + 1.85 * np.log(carat) + grades + random.normal(0, 0.12, rows)).round()
+    names = ["carat", "cut", "color", "clarity", "depth", "table", "x", "y", "z"]
+    columns = np.column_stack([carat, cut, color, clarity, depth, table, x, y, z])
+    return pd.DataFrame(columns, columns=names).iloc[:, :features], pd.Series(price)
+
+
+def claims(rows: int, features: int) -> Data:
+    """Skewed amounts, counts that are mostly zero and rare flags, with three common causes."""
+    random = np.random.default_rng(0)
+    causes = random.normal(size=(rows, 3))[:, np.arange(features) // 3 % 3]
+    hidden = 0.8 * causes + 0.6 * random.normal(size=(rows, features))
+    X = np.exp(hidden).round(2)
+    X[:, 1::3], X[:, 2::3] = random.poisson(0.4 * X[:, 1::3]), hidden[:, 2::3] > 1.3
+    y = np.log1p(X[:, 0]) * (1 + X[:, 5]) + np.sqrt(X[:, 1] * X[:, 6]) + 0.1 * hidden.sum(axis=1)
+    names = [f"x{i}" for i in range(features)]
+    return pd.DataFrame(X, columns=names), pd.Series(y + random.normal(size=rows))
+
+
+def bundled(load: Callable[..., Data]) -> Callable[[int, int], Data]:
+    """One of the tables that come with scikit-learn. Each has one size."""
+    return lambda rows, features: load(return_X_y=True, as_frame=True)
+
 
 @dataclass(frozen=True)
 class Case:
@@ -20,10 +70,10 @@ class Case:
     features: int
     estimator: Callable[[], Any]
     fit_rows: int | None = None
+    source: Callable[[int, int], Data] = friedman
 
-    def data(self, rows: int | None = None) -> tuple[pd.DataFrame, pd.Series]:
-        X, y = make_friedman1(rows or self.rows, self.features, noise=1.0, random_state=0)
-        return pd.DataFrame(X, columns=[f"x{i}" for i in range(self.features)]), pd.Series(y)
+    def data(self, rows: int | None = None) -> Data:
+        return self.source(rows or self.rows, self.features)
 
     def model(self) -> Any:
         """Fitted."""

@@ -18,14 +18,6 @@ _FLAGS = ir.VectorType(ir.IntType(1), WORD)
 
 
 @intrinsic
-def count_bits(_: Any, word: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.ctpop(arguments[0])
-
-    return types.int64(types.int64), emit
-
-
-@intrinsic
 def lowest_bit(_: Any, word: Any) -> Any:
     """The position of the lowest set bit of a word that is not zero."""
 
@@ -41,40 +33,55 @@ def within(_: Any, codes: Any, start: Any, low: Any, high: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         array, offset, low, high = arguments
-        pointer = _lanes_at(context, builder, codes, array, offset, _INT32)
-        above_low = builder.sub(builder.load(pointer, align=4), _repeat(builder, low))
-        inside = builder.icmp_unsigned("<", above_low, _repeat(builder, builder.sub(high, low)))
+        pointer = _lanes_at(context, builder, codes, array, offset)
+        above_low = builder.sub(builder.load(pointer, align=4), repeated(builder, low))
+        inside = builder.icmp_unsigned("<", above_low, repeated(builder, builder.sub(high, low)))
         return builder.bitcast(inside, _INT64)
 
     return types.int64(codes, types.int64, types.int32, types.int32), emit
 
 
 @intrinsic
+def bit_of_each(_: Any, codes: Any, start: Any, bit: Any) -> Any:
+    """Bit i says whether `codes.flat[start + i]` has that bit set. `codes` is contiguous int32."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        array, offset, bit = arguments
+        lanes = builder.load(_lanes_at(context, builder, codes, array, offset), align=4)
+        masked = builder.and_(lanes, repeated(builder, builder.shl(_INT32(1), bit)))
+        return builder.bitcast(builder.icmp_unsigned("!=", masked, lanes.type(None)), _INT64)
+
+    return types.int64(codes, types.int64, types.int32), emit
+
+
+@intrinsic
 def add_where(_: Any, sums: Any, start: Any, word: Any, value: Any) -> Any:
-    """Add `value` to `sums.flat[start + i]` for each set bit i. `sums` is contiguous float64."""
+    """Add `value` to `sums.flat[start + i]` for each set bit i. `sums` is contiguous."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         array, offset, word, value = arguments
-        pointer = _lanes_at(context, builder, sums, array, offset, ir.DoubleType())
-        before = builder.load(pointer, align=8)
-        after = builder.fadd(before, _repeat(builder, value))
+        pointer = _lanes_at(context, builder, sums, array, offset)
+        before = builder.load(pointer, align=1)
+        add = builder.fadd if isinstance(sums.dtype, types.Float) else builder.add
+        after = add(before, repeated(builder, value))
         builder.store(
-            builder.select(builder.bitcast(word, _FLAGS), after, before), pointer, align=8
+            builder.select(builder.bitcast(word, _FLAGS), after, before), pointer, align=1
         )
         return context.get_dummy_value()
 
-    return types.void(sums, types.int64, types.int64, types.float64), emit
+    return types.void(sums, types.int64, types.int64, sums.dtype), emit
 
 
-def _lanes_at(context: Any, builder: Any, kind: Any, array: Any, offset: Any, lane: Any) -> Any:
+def _lanes_at(context: Any, builder: Any, kind: Any, array: Any, offset: Any) -> Any:
     data = context.make_array(kind)(context, builder, array).data
+    lane = context.get_data_type(kind.dtype)
     return builder.bitcast(builder.gep(data, [offset]), ir.VectorType(lane, WORD).as_pointer())
 
 
-def _repeat(builder: Any, value: Any) -> Any:
-    empty = ir.Constant(ir.VectorType(value.type, WORD), None)
+def repeated(builder: Any, value: Any, lanes: int = WORD) -> Any:
+    empty = ir.Constant(ir.VectorType(value.type, lanes), None)
     first = builder.insert_element(empty, value, _INT32(0))
-    return builder.shuffle_vector(first, empty, ir.Constant(ir.VectorType(_INT32, WORD), None))
+    return builder.shuffle_vector(first, empty, ir.Constant(ir.VectorType(_INT32, lanes), None))
 
 
 def words_for(rows: int) -> int:

@@ -10,7 +10,7 @@ from hstat.arrays import Floats, Ints
 from hstat.engine.compiled import kernel
 from hstat.engine.parts import Part
 from hstat.engine.paths import Boxes, Tree
-from hstat.engine.walk import Counts
+from hstat.engine.tallies import Counts
 
 
 def _code_offsets(part: Part) -> Ints:

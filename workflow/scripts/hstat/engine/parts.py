@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -28,9 +29,14 @@ class Part:
     boxes: Boxes
     values: Floats  # (outputs, leaves)
 
-    @property
+    @cached_property
     def roots(self) -> Ints:
         return np.flatnonzero(self.tree.depth == 0)
+
+    @cached_property
+    def depths(self) -> int:
+        """The most nodes on one path."""
+        return int(self.tree.depth.max()) + 1
 
     def codes(self, columns: Sequence[np.ndarray], threads: int) -> Ints:
         """Shape (features, rows), the rows padded with zeros to whole words."""

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from hstat.arrays import Flags, Floats, Ints
-from hstat.engine.compiled import kernel
+from hstat.engine.bits import widen
+from hstat.engine.compiled import inner_kernel, kernel
 from hstat.engine.splits import Splits
 from hstat.models.ensemble import Nodes
 
@@ -17,6 +18,8 @@ class Tree(NamedTuple):
     end: Ints  # the first node past its subtree
     feature: Ints  # that its parent splits on
     narrows: Ints  # the depth of the last condition on that feature before it; 0 if none
+    slot: Ints  # that feature's place among the path's distinct features, in the order they come
+    slots: Ints  # how many of them there are so far
     leaf: Ints  # its number among the leaves, or -1
     # Everything that the path demands of that feature: bounds[bound_start[node]:...[node + 1]].
     bound_start: Ints
@@ -44,15 +47,15 @@ def trace_paths(tree_sizes: Ints, nodes: Nodes, splits: Splits) -> tuple[Tree, B
     room = 1
     while True:
         bounds = np.empty(room * 4 * count + 2 * features, np.int32)
-        tree = Tree._make([*np.zeros((6, count + 1), np.int32), bounds])
+        tree = Tree._make([*np.zeros((8, count + 1), np.int32), bounds])
         source = np.empty(leaves, np.int32)
-        scratch = np.empty((4, int(tree_sizes.max()) + 1), np.int32)
+        scratch = np.empty((3, int(tree_sizes.max()) + 1), np.int32)
         sets = (splits.feature, splits.start, splits.stop, splits.bounds, splits.code_count)
         reached, slots = _number_nodes(roots, left, right, *sets, tree, source, scratch)
         if reached >= 0:
             break
         room *= 4  # many-level categories need longer lists of bounds
-    tree = Tree._make([*(field[:reached] for field in tree[:5]), *tree[5:]])
+    tree = Tree._make([*(field[:reached] for field in tree[:7]), *tree[7:]])
     leaves = int(tree.leaf.max()) + 1  # XGBoost keeps pruned nodes that nothing leads to
     boxes = Boxes(
         np.zeros(leaves + 1, np.int64),
@@ -62,7 +65,7 @@ def trace_paths(tree_sizes: Ints, nodes: Nodes, splits: Splits) -> tuple[Tree, B
         np.empty(slots, np.int32),
         np.empty(slots, np.int32),
     )
-    _fill_boxes(tree, boxes, scratch[0], np.full(features, -1, np.int32))
+    _fill_boxes(tree, boxes, scratch[0], scratch[1])
     return tree, boxes, source[:leaves]
 
 
@@ -82,8 +85,8 @@ def _number_nodes(
 ) -> tuple[int, int]:
     """Fill `tree`. Returns the numbers of nodes and slots, or -1 if the bounds do not fit."""
     # By depth, along the current path: the node in the library's numbering and in ours,
-    # how many of its children are done, and how many distinct features lead to it.
-    original, path, done, distinct = scratch[0], scratch[1], scratch[2], scratch[3]
+    # and how many of its children are done.
+    original, path, done = scratch[0], scratch[1], scratch[2]
     bounds = tree.bounds
     for feature in range(len(code_count)):
         bounds[2 * feature], bounds[2 * feature + 1] = 0, code_count[feature]
@@ -91,7 +94,7 @@ def _number_nodes(
     tree.bound_start[0] = filled
     for root in roots:
         depth = 0
-        original[0], path[0], done[0], distinct[0] = root, node, 0, 0
+        original[0], path[0], done[0] = root, node, 0
         tree.leaf[node], tree.bound_start[node + 1] = -1, filled
         node += 1
         while depth >= 0:
@@ -100,7 +103,7 @@ def _number_nodes(
                 if left[parent] < 0:
                     tree.leaf[path[depth]], source[leaves] = leaves, parent
                     leaves += 1
-                    slots += distinct[depth]
+                    slots += tree.slots[path[depth]]
                 tree.end[path[depth]] = node
                 depth -= 1
                 continue
@@ -130,28 +133,40 @@ def _number_nodes(
             depth += 1
             original[depth] = root + (right[parent] if is_right else left[parent])
             path[depth], done[depth] = node, 0
-            distinct[depth] = distinct[depth - 1] + (narrows == 0)
+            before = tree.slots[path[depth - 1]]
+            tree.slot[node] = tree.slot[path[narrows]] if narrows else before
+            tree.slots[node] = before + (narrows == 0)
             tree.depth[node], tree.feature[node], tree.narrows[node] = depth, feature, narrows
             tree.leaf[node], tree.bound_start[node + 1] = -1, filled
             node += 1
     return node, slots
 
 
+@inner_kernel
+def move_to(tree: Tree, node: int, last_depth: int, path: Ints, deepest: Ints) -> None:
+    """Go on in depth-first order, from a node at `last_depth`.
+
+    Keeps `path`, the nodes by depth, and `deepest`, by slot the depth of the last condition on its
+    feature, which includes the earlier ones.
+    """
+    depth = tree.depth[node]
+    for finished in range(last_depth, max(depth - 1, 0), -1):
+        deepest[tree.slot[path[finished]]] = tree.narrows[path[finished]]
+    path[depth], deepest[tree.slot[node]] = node, depth
+
+
 @kernel
-def _fill_boxes(tree: Tree, boxes: Boxes, path: Ints, last_leaf: Ints) -> None:
-    slot = 0
+def _fill_boxes(tree: Tree, boxes: Boxes, path: Ints, deepest: Ints) -> None:
     for node in range(len(tree.depth)):
-        path[tree.depth[node]], leaf = node, tree.leaf[node]
+        move_to(tree, node, widen(tree.depth[node - 1] if node else 0), path, deepest)
+        leaf, size = tree.leaf[node], tree.slots[node]
         if leaf < 0:
             continue
-        for depth in range(tree.depth[node], 0, -1):  # the deepest condition includes the others
-            feature = tree.feature[path[depth]]
-            if last_leaf[feature] != leaf:
-                last_leaf[feature], boxes.slot_node[slot] = leaf, path[depth]
-                boxes.entry_start[feature + 2] += 1
-                slot += 1
-        size = slot - boxes.slot_start[leaf]
-        boxes.slot_start[leaf + 1] = slot
+        first = boxes.slot_start[leaf]
+        for slot in range(size):
+            boxes.slot_node[first + slot] = holder = path[deepest[slot]]
+            boxes.entry_start[tree.feature[holder] + 2] += 1
+        boxes.slot_start[leaf + 1] = first + size
         boxes.pair_start[leaf + 1] = boxes.pair_start[leaf] + size * (size - 1) // 2
     # A counting sort, in which entry_start[feature + 1] moves from the feature's start to its end.
     for feature in range(2, len(boxes.entry_start)):

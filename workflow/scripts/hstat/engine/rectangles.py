@@ -12,7 +12,7 @@ from hstat.arrays import Floats, Ints
 from hstat.engine.compiled import inner_kernel, kernel, summing_kernel
 from hstat.engine.parts import Part
 from hstat.engine.paths import Boxes, Tree
-from hstat.engine.walk import Counts
+from hstat.engine.tallies import Counts
 
 # A table cell costs a fraction of what a rectangle or a point costs in the sweep.
 _CELLS_PER_ITEM = 16

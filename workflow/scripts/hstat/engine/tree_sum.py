@@ -6,7 +6,7 @@ from functools import cached_property, partial
 import numpy as np
 import pandas as pd
 
-from hstat.arrays import Floats, Ints
+from hstat.arrays import Flags, Floats, Ints
 from hstat.engine.axes import Columns
 from hstat.engine.base import Engine, Pair, Result, Subset, grid_product
 from hstat.engine.compiled import in_threads, map_in_threads
@@ -15,8 +15,8 @@ from hstat.engine.curves import condition_weights, curves_by_code
 from hstat.engine.parts import Part
 from hstat.engine.paths import mark_shared_paths
 from hstat.engine.rectangles import add_interaction
+from hstat.engine.tallies import Counts
 from hstat.engine.trees import Trees
-from hstat.engine.walk import Counts
 
 
 class _Counted:
@@ -33,9 +33,20 @@ class _Counted:
             self._misses, self._counts = misses, self.count(misses)
         return self._counts
 
-    def count(self, misses: int, ignored: np.ndarray | None = None) -> Counts:
+    def predict(self, misses: int) -> Floats:
+        """The part's sum at the rows. Unless `misses` is 0, the same walk counts."""
+        sums = np.zeros((1, len(self.part.values), self.size))
+        if misses:
+            self._misses, self._counts = misses, self.count(misses, sums=sums[0])
+        else:
+            spread_values(self.part, self.codes, self.part.values, sums, self.threads)
+        return sums[0]
+
+    def count(
+        self, misses: int, ignored: Flags | None = None, sums: Floats | None = None
+    ) -> Counts:
         sizes = (self.size, self.weights, misses, self.threads)
-        return count_rows(self.part, self.codes, *sizes, ignored)
+        return count_rows(self.part, self.codes, *sizes, ignored, sums)
 
 
 class TreeSumEngine(Engine):
@@ -57,12 +68,8 @@ class TreeSumEngine(Engine):
 
     @cached_property
     def prediction(self) -> Floats:
-        def predict(counted: _Counted) -> Floats:
-            sums = self._zeros(1)
-            spread_values(counted.part, counted.codes, counted.part.values, sums, counted.threads)
-            return sums[0]
-
-        return sum(self._from_each_part(predict), self.trees.offset)
+        misses = 2 if self._first_misses == 2 else 0
+        return sum(self._from_each_part(lambda one: one.predict(misses)), self.trees.offset)
 
     @cached_property
     def main_effects(self) -> Floats:

@@ -1,0 +1,118 @@
+"""Counting the rows that miss a node's conditions on no feature, on one, and on two.
+
+A split only deals out its parent's rows. So bits are counted at left children alone, and only for
+the features that the split leaves alone. Everything else follows by subtraction.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from hstat.arrays import Floats, Ints
+from hstat.engine.bits import WORD, lowest_bit
+from hstat.engine.compiled import inner_kernel
+from hstat.engine.frames import Frames
+from hstat.engine.lines import LINE, add_bits, filled, load, total
+from hstat.engine.paths import Boxes, Tree
+
+
+class Counts(NamedTuple):
+    """The rows, or their weight, that meet a leaf's conditions on every feature except ..."""
+
+    inside: Floats  # by leaf: none
+    only: Floats  # by slot: exactly that one
+    both: Floats  # by pair of slots: exactly those two
+
+
+class Tallies(NamedTuple):
+    """The same for the nodes of the current path, with a first axis for the depth."""
+
+    inside: Floats
+    only: Floats
+    both: Floats
+
+
+@inner_kernel
+def tally(
+    tree: Tree,
+    weights: Floats,
+    frames: Frames,
+    frame: int,
+    node: int,
+    deepest: Ints,
+    is_right: bool,
+    misses: int,
+    tallies: Tallies,
+) -> None:
+    """Replace the tallies at the node's depth, which for a right child are its sibling's."""
+    depth, own = np.int64(tree.depth[node]), np.int64(tree.slot[node])
+    start, stop, nobody = frames.start[frame], frames.start[frame + 1], len(frames.meets) - 1
+    inside, only, both = tallies.inside, tallies.only[depth], tallies.both[depth]
+    only_above, both_above = tallies.only[depth - 1], tallies.both[depth - 1]
+    if is_right:
+        inside[depth] = inside[depth - 1] - inside[depth]
+    else:
+        inside[depth] = mass(frames, start, stop, 3 * depth, nobody, nobody, weights)
+    if misses == 0:
+        return
+    # Those who go the other way now miss this feature as well.
+    is_new = tree.narrows[node] == 0
+    only[own] = (0.0 if is_new else only_above[own]) + (inside[depth - 1] - inside[depth])
+    for i in range(tree.slots[node] - 1):
+        slot = i + (i >= own)
+        meets = np.int64(deepest[slot])
+        if is_right:
+            only[slot] = only_above[slot] - only[slot]
+        else:
+            only[slot] = mass(frames, start, stop, 3 * depth + 1, meets, meets, weights)
+        if misses == 1:
+            continue
+        high, low = max(slot, own), min(slot, own)
+        pair = np.uint64((high * (high - 1) >> 1) + low)
+        both[pair] = (0.0 if is_new else both_above[pair]) + (only_above[slot] - only[slot])
+        for j in range(i):
+            other = np.uint64(j + (j >= own))
+            pair = np.uint64(slot * (slot - 1) >> 1) + other
+            if is_right:
+                both[pair] = both_above[pair] - both[pair]
+            else:
+                also = np.int64(deepest[other])
+                both[pair] = mass(frames, start, stop, 3 * depth + 2, meets, also, weights)
+
+
+@inner_kernel
+def record_leaf(
+    boxes: Boxes, leaf: int, tallies: Tallies, depth: int, misses: int, counts: Counts
+) -> None:
+    counts.inside[leaf] = tallies.inside[depth]
+    only = counts.only[boxes.slot_start[leaf] : boxes.slot_start[leaf + 1]]
+    for slot in range(len(only) if misses > 0 else 0):
+        only[slot] = tallies.only[depth, slot]
+    both = counts.both[boxes.pair_start[leaf] : boxes.pair_start[leaf + 1]]
+    for pair in range(len(both) if misses > 1 else 0):
+        both[pair] = tallies.both[depth, pair]
+
+
+@inner_kernel
+def mass(
+    frames: Frames, start: int, stop: int, alive: int, first: int, second: int, weights: Floats
+) -> float:
+    """The weight of the alive rows that meet neither of two conditions."""
+    if not len(weights):
+        count = filled(False)
+        for word in range(start, stop, LINE):
+            either = load(frames.meets, first, word) | load(frames.meets, second, word)
+            count = add_bits(count, load(frames.alive, alive, word) & ~either)
+        return float(total(count))
+    weight, row = 0.0, frames.row[start * WORD :]
+    rows, one, other = (
+        frames.alive[alive, start:stop],
+        frames.meets[first, start:],
+        frames.meets[second, start:],
+    )
+    for word in range(len(rows)):
+        bits = rows[word] & ~(one[word] | other[word])
+        while bits:
+            weight += weights[np.uint32(row[np.uint64(word * WORD + lowest_bit(bits))])]
+            bits &= bits - 1
+    return weight
