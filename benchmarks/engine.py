@@ -31,7 +31,7 @@ from cases import (
     print_table,
     seconds,
 )
-from hstat.analysis import analyse
+from hstat.api.analysis import analyse
 
 THREADS = 2
 # The peers that work pair by pair are timed on a few pairs, and scaled up.
@@ -180,7 +180,9 @@ def link() -> Table:
 
 def compiling() -> Table:
     yield ["Compiling", "First time", "Afterwards"]
-    code = "from hstat.compiling import warm_up; import cases; print(cases.seconds(warm_up))"
+    code = (
+        "from hstat.pipeline.compiling import warm_up; import cases; print(cases.seconds(warm_up))"
+    )
     with tempfile.TemporaryDirectory() as empty:
         environment = os.environ | {"NUMBA_CACHE_DIR": empty, "PYTHONPATH": sys.path[0]}
         command = [sys.executable, "-c", code]

@@ -19,7 +19,7 @@ from sklearn.ensemble import RandomForestRegressor
 
 import hstat
 from cases import print_table, seconds
-from hstat.compiling import warm_up
+from hstat.pipeline.compiling import warm_up
 from pipeline import run
 
 

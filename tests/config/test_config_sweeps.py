@@ -54,7 +54,7 @@ def test_an_oversized_sweep_is_refused_before_it_is_expanded():
 
 
 @pytest.mark.parametrize("suffix", ["csv", "xlsx"])
-def test_a_sheet_of_datasets_equals_the_same_datasets_in_yaml(tmp_path, suffix):
+def test_a_table_of_datasets_equals_the_same_datasets_in_yaml(tmp_path, suffix):
     rows = [
         {"Name": "一", "path": "a.csv", "Target column": "y", "exclude_cols": "id; mass, kg"},
         {
@@ -88,19 +88,19 @@ def test_a_sheet_of_datasets_equals_the_same_datasets_in_yaml(tmp_path, suffix):
         ("x,y\n1,2\n", "lacks the columns `name` and `path`"),
     ],
 )
-def test_a_fault_in_the_sheet_is_named(tmp_path, text, words):
+def test_a_fault_in_the_table_of_datasets_is_named(tmp_path, text, words):
     (tmp_path / "datasets.csv").write_text(text)
     with pytest.raises(HstatError, match=words):
         resolve({"datasets": str(tmp_path / "datasets.csv")})
 
 
-def test_a_sheet_of_datasets_sets_keys_that_name_columns(tmp_path):
-    sheet = tmp_path / "datasets.csv"
-    sheet.write_text(
+def test_a_table_of_datasets_sets_keys_that_name_columns(tmp_path):
+    listing = tmp_path / "datasets.csv"
+    listing.write_text(
         "name,path,target_column,Skip rows,keep_rows,labels.PM25,feature_groups.Site\n"
         "air,air.csv,y,4; 9,all,Dust,lat; lon\n"
     )
-    table = resolve({"datasets": str(sheet)}).runs[0].table
+    table = resolve({"datasets": str(listing)}).runs[0].table
     assert (table["skip_rows"], table["keep_rows"]) == ([4, 9], "all")
     assert (table["labels"], table["feature_groups"]) == (
         {"PM25": "Dust"},

@@ -21,7 +21,7 @@ from sklearn.ensemble import (
 
 import hstat
 from brute_force import awkward_table, check_python_functions
-from hstat.analysis import analyse
+from hstat.api.analysis import analyse
 from hstat.engine import counting, explainer, parts, rectangles, tree_link
 from hstat.engine.compiled import kernel
 

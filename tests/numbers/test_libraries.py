@@ -16,6 +16,7 @@ from sklearn.svm import LinearSVC
 
 import hstat
 from brute_force import awkward_table, check_python_functions
+from hstat.api.analysis import analyse
 
 SMALL_LIGHTGBM = {
     "n_estimators": 8,
@@ -259,7 +260,7 @@ def test_numbers_that_a_model_takes_as_categories_are_sets():
 @pytest.mark.parametrize("family", ["forest", "boosting", "histogram", "xgboost", "lightgbm"])
 def test_values_on_and_beside_a_threshold_go_the_models_way(family):
     model, X, _ = fitted(family, "regression")
-    nodes = hstat.analysis.analyse(model, X).output.model.predictor.ensemble.nodes
+    nodes = analyse(model, X).output.model.predictor.ensemble.nodes
     thresholds = np.unique(nodes.threshold[(nodes.left >= 0) & (nodes.column == 0)])
     thresholds = thresholds[np.abs(thresholds) < 1e30][:10]
     single = thresholds.astype(np.float32)

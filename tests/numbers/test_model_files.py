@@ -59,7 +59,7 @@ def test_an_xgboost_classifier_gets_the_tables_class_names(tmp_path, suffix):
     y = TARGETS["multiclass"].map({0: "a", 1: "b", 2: "c"})
     files = run_with(tmp_path, tmp_path / f"model.{suffix}", y, options=LEVELS)
     check(files, model.predict_proba, "trees+link", 1e-5)
-    assert read_json(files.facts)["outputs"] == ["a", "b", "c"]
+    assert read_json(files.record)["outputs"] == ["a", "b", "c"]
     scores = pd.read_parquet(files.scores).set_index("metric")["value"]
     assert scores["accuracy_all_rows"] == model.score(X, TARGETS["multiclass"])
 
@@ -81,7 +81,7 @@ def test_a_skops_file_needs_no_trust_and_its_scores_are_not_test_scores(tmp_path
     check(files, model.predict, "trees")
     names = pd.read_parquet(files.metrics)["metric"].tolist()
     assert names == ["rmse_all_rows", "mae_all_rows", "r2_all_rows", "H2_total"]
-    assert read_json(files.facts)["scores_on"] == "all_rows"
+    assert read_json(files.record)["scores_on"] == "all_rows"
 
 
 def double(values):
@@ -125,7 +125,7 @@ def test_a_searched_pipeline_gets_its_own_levels_and_grid_values(tmp_path, by_pr
     settings = {"trust_pickle": True, "options": {"by_prediction": by_prediction}}
     files = run_with(tmp_path, tmp_path / "model.pkl", y, table, missing="keep", **settings)
     check(files, model.predict, "prediction" if by_prediction else "trees", table=table)
-    reason = read_json(files.facts)["prediction_reason"]
+    reason = read_json(files.record)["prediction_reason"]
     assert reason == ({"kind": "requested", "name": "Pipeline"} if by_prediction else None)
     curve = pd.read_parquet(files.pd1d).query("feature == 'a'")
     expected = [model.predict(table.assign(a=value)).mean() for value in curve["value"]]

@@ -195,7 +195,7 @@ def test_each_model_type_is_exact_with_weights_and_missing_values(tmp_path, mode
 
     X = frame.drop(columns="y")
     check_run(files, BruteForce(predict, X, weights), 1e-5 if model_type == "xgboost" else 1e-9)
-    assert read_json(files.facts)["method"] != "prediction"
+    assert read_json(files.record)["method"] != "prediction"
     at_missing = read(files.pd1d).query("feature == 'tied' and value.isna()")["pd"]
     expected = np.average(predict(X.assign(tied=np.nan)), axis=0, weights=weights)
     assert_allclose(at_missing, expected, atol=1e-5)
@@ -295,9 +295,9 @@ def test_a_feature_that_is_nearly_always_one_value_gets_a_grid(tmp_path):
 def test_a_class_too_small_to_stratify_is_noted_and_the_run_goes_on(tmp_path):
     frame, _ = table_for("binary")
     frame.loc[0, "y"] = "once"
-    facts = read_json(finished_run(tmp_path, frame, "y").facts)
-    assert not facts["stratified"]
-    assert "not_stratified" in facts["notes"]
+    record = read_json(finished_run(tmp_path, frame, "y").record)
+    assert not record["stratified"]
+    assert "not_stratified" in record["notes"]
 
 
 def test_a_feature_that_only_the_test_part_has_does_not_stop_the_fit(tmp_path):
@@ -314,7 +314,7 @@ def test_max_pair_features_keeps_the_most_interacting_features(tmp_path):
     limited = finished_run(tmp_path / "two", frame, "y", max_pair_features=2)
     (pair,) = read(limited.pairs).to_dict("records")
     assert {pair["feature_1"], pair["feature_2"]} == set(read(everything.features)["feature"][:2])
-    assert "pairs_limited" in read_json(limited.facts)["notes"]
+    assert "pairs_limited" in read_json(limited.record)["notes"]
 
 
 @pytest.mark.parametrize("model_type", ["random_forest", "gradient_boosting"])

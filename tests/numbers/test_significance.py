@@ -100,7 +100,7 @@ def test_friedmans_true_pair_is_significant_and_stable(tmp_path):
     assert top["rank_low"] == 1
     assert read(files.features).set_index("feature").loc[["x0", "x1"], "p_value"].max() == 0.05
     assert read(files.metrics).set_index("metric").loc["p_total", "value"] == 0.05
-    assert "too_few_replicates" not in read_json(files.facts)["notes"]
+    assert "too_few_replicates" not in read_json(files.record)["notes"]
 
 
 def test_additive_data_seldom_raise_an_alarm(tmp_path):
@@ -114,7 +114,7 @@ def test_additive_data_seldom_raise_an_alarm(tmp_path):
         files = finished_run(tmp_path, frame, "y", **QUICK, null_replicates=9)
         smallest.append(read(files.pairs)["p_refit_adjusted"].min())
     assert np.sum(np.array(smallest) <= 0.1) <= 2
-    assert "too_few_replicates" in read_json(files.facts)["notes"]
+    assert "too_few_replicates" in read_json(files.record)["notes"]
 
 
 @pytest.mark.parametrize("settings", [CLASSIC, {"max_pair_features": 2, "weight_column": "w"}])

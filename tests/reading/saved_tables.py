@@ -67,7 +67,7 @@ def preprocessed(folder, content, name="table.csv", target_column="y", **setting
         files=files,
         raw=pd.read_parquet(files.raw),
         table=pd.read_parquet(files.processed),
-        facts=storage.read_json(files.facts),
+        facts=storage.read_json(files.record),
         record=record,
         noted=lambda decision: record[record["decision"] == decision].set_index("column"),
     )

@@ -6,7 +6,7 @@ import pytest
 from saved_tables import as_text, as_workbook, assert_same, clean_table, preprocessed, rows_of
 
 from hstat.config.released import table_keys
-from hstat.config.schema import Dataset
+from hstat.config.schema import DatasetConfig
 from hstat.errors import HstatError
 
 TABLE = clean_table(60)
@@ -161,7 +161,7 @@ def test_an_old_export_gets_the_rows_and_columns_that_its_workbook_records(tmp_p
     workbook = as_workbook(**{"Raw data": raw, "Preparation": record})
     (tmp_path / "HStat-Friedman_results_1.xlsx").write_bytes(workbook)
     table.to_csv(tmp_path / "table.csv", index=False)
-    exported = Dataset(path=str(tmp_path / "table.csv"), target_column="y").model_dump()
+    exported = DatasetConfig(path=str(tmp_path / "table.csv"), target_column="y").model_dump()
     keys = table_keys(exported, tmp_path)
     changed = {key: value for key, value in keys.items() if value != exported[key]}
     expected = read[10:][["dose", "count", "rooms", "y"]].astype({"rooms": "category"})

@@ -12,7 +12,7 @@ rule preprocess:
         update(DATASET.left_out),
         update(DATASET.rows),
         update(DATASET.preparation),
-        update(DATASET.facts),
+        update(DATASET.record),
     log:
         DATASET.logs / "preprocess.log",
     conda:

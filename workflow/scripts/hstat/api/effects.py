@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hstat.analysis import analyse
+from hstat.api.analysis import analyse
 from hstat.api.docstrings import documented
 from hstat.errors import HstatError
 from hstat.statistics.ale import BINS, ale_table

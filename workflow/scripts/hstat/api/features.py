@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from hstat.analysis import analyse
+from hstat.api.analysis import analyse
 from hstat.api.docstrings import documented
 from hstat.errors import HstatError
 from hstat.statistics.overall import feature_variances, overall_table, total_h2

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from hstat.analysis import Analysis, analyse, warn
+from hstat.api.analysis import Analysis, analyse, warn
 from hstat.api.docstrings import documented
 from hstat.engine.base import Pair
 from hstat.errors import HstatError

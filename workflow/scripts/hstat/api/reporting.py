@@ -11,8 +11,9 @@ from typing import Any
 import pandas as pd
 
 from hstat import storage
-from hstat.analysis import analyse
+from hstat.api.analysis import analyse
 from hstat.api.docstrings import documented
+from hstat.api.in_memory import run_stages, settings_for, unused_name
 from hstat.errors import HstatError
 from hstat.models.output import explain, require_choice
 from hstat.presentation.labels import require_names
@@ -20,7 +21,6 @@ from hstat.presentation.language import LANGUAGES
 from hstat.presentation.report import report_page
 from hstat.presentation.results import Results
 from hstat.presentation.text.described_run import DescribedRun
-from hstat.stages.in_memory import run_stages, settings_for, unused_name
 from hstat.statistics.pairwise import RANKINGS
 
 _MARK = b'<meta name="generator" content="hstat">'

@@ -1,19 +1,25 @@
 """Pydantic's findings in plain words."""
 
-import difflib
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 
 from pydantic import ValidationError
 
-from hstat.config.schema import Analysis, Config, Dataset, Model, Report, Section
-from hstat.errors import HstatError
+from hstat.config.schema import (
+    AnalysisConfig,
+    Config,
+    DatasetConfig,
+    ModelConfig,
+    ReportConfig,
+    Section,
+)
+from hstat.errors import HstatError, as_key, did_you_mean
 
 _HOMES: dict[type[Section], str] = {
-    Analysis: "under `analysis`",
-    Report: "under `report`",
-    Dataset: "under a dataset's name in `datasets`",
-    Model: "under a model's name in `models`",
+    AnalysisConfig: "under `analysis`",
+    ReportConfig: "under `report`",
+    DatasetConfig: "under a dataset's name in `datasets`",
+    ModelConfig: "under a model's name in `models`",
     Config: "at the top level, without indentation",
 }
 _MOST_FAULTS = 10
@@ -34,13 +40,10 @@ def describe(error: ValidationError, origin: dict[str, str]) -> list[str]:
     return [_describe(detail, origin) for detail in error.errors()]
 
 
-def nearest(word: str, known: Iterable[str]) -> str:
+def nearest(word: str, known: Collection[str]) -> str:
     """A sentence that suggests the closest of the known words, or lists them."""
-    by_lower = {name.lower(): name for name in known}
-    close = difflib.get_close_matches(word.lower(), by_lower, n=1, cutoff=0.6)
-    if close:
-        return f"Did you mean `{by_lower[close[0]]}`?"
-    return "Choose from " + ", ".join(f"`{name}`" for name in by_lower.values()) + "."
+    choice = "Choose from " + ", ".join(map(as_key, known)) + "."
+    return did_you_mean(word, known, otherwise=choice, quote=as_key)
 
 
 def home_of(key: str) -> str | None:
@@ -77,5 +80,5 @@ def _section_of(path: list[str]) -> type[Section]:
     if len(path) == 1:
         return Config
     if len(path) == 3:
-        return Dataset
-    return Analysis if path[-2] == "analysis" else Report
+        return DatasetConfig
+    return AnalysisConfig if path[-2] == "analysis" else ReportConfig

@@ -6,7 +6,15 @@ from typing import Any, Literal, get_args, get_origin
 from pydantic.fields import FieldInfo
 
 from hstat import limits
-from hstat.config.schema import RECIPES, Analysis, Config, Dataset, Model, Report, Section
+from hstat.config.schema import (
+    RECIPES,
+    AnalysisConfig,
+    Config,
+    DatasetConfig,
+    ModelConfig,
+    ReportConfig,
+    Section,
+)
 from hstat.models.catalog import DEFAULT_TREES, TRAINABLE
 
 _OPENING = """\
@@ -51,10 +59,10 @@ differs from the others by more than letter case, and is not that of a result fi
 """
 _SECTIONS: dict[str, type[Section]] = {
     "The top level": Config,
-    "`datasets.NAME`": Dataset,
-    "`models.NAME`": Model,
-    "`analysis`": Analysis,
-    "`report`": Report,
+    "`datasets.NAME`": DatasetConfig,
+    "`models.NAME`": ModelConfig,
+    "`analysis`": AnalysisConfig,
+    "`report`": ReportConfig,
 }
 
 
@@ -68,7 +76,7 @@ def _section(title: str, section: type[Section]) -> str:
         [f"`{key}`", _default(field), _meaning(field)]
         for key, field in section.model_fields.items()
     ]
-    if section is Model:
+    if section is ModelConfig:
         rows[1:1] = _estimator_rows()
     text = "" if section is Config else " ".join(str(section.__doc__).split()) + "\n\n"
     return f"## {title}\n\n{text}{_table(['Key', 'Default', 'Meaning'], rows)}"

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from hstat import limits
 from hstat.config import faults, sweeps, values
 from hstat.config.names import name_faults
-from hstat.config.schema import RECIPES, Analysis, Config, Model
+from hstat.config.schema import RECIPES, AnalysisConfig, Config, ModelConfig
 from hstat.models.catalog import with_defaults
 
 
@@ -75,7 +75,7 @@ def _validated(content: dict[str, Any]) -> tuple[Config, dict[str, list[str]]]:
     """The typed config with its sweeps expanded, and the names that each model expands to."""
     content = dict(content)
     if isinstance(content.get("datasets"), str):
-        from hstat.config.sheet import read_datasets  # only now, since it loads pandas
+        from hstat.config.dataset_list import read_datasets  # only now, since it loads pandas
 
         content["datasets"] = read_datasets(Path(values.file_path(content["datasets"])))
     variants = {name: [name] for name in Config.model_fields["models"].default}
@@ -106,7 +106,7 @@ def _models_of(chosen: list[str] | None, variants: dict[str, list[str]]) -> list
     return [variant for name in dict.fromkeys(chosen or variants) for variant in variants[name]]
 
 
-def _layered(*levels: Analysis) -> dict[str, Any]:
+def _layered(*levels: AnalysisConfig) -> dict[str, Any]:
     """Later levels win. A `recipe` counts as its keys, typed before the others of its level."""
     analysis = dict(levels[0])
     for level in levels:
@@ -136,7 +136,7 @@ def _config_faults(config: Config, variants: dict[str, list[str]]) -> Iterator[s
         yield f"It describes {count:,} runs; the limit is {limits.MAX_RUNS:,}. Split the sweep."
 
 
-def _model_faults(name: str, model: Model) -> Iterator[str]:
+def _model_faults(name: str, model: ModelConfig) -> Iterator[str]:
     shared = ("random_state", "missing") if model.model_type == "file" else ("random_state",)
     for key in model.model_extra or {}:
         if key not in shared and (home := faults.home_of(key)):

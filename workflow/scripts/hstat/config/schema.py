@@ -68,7 +68,7 @@ class Section(BaseModel):
         return {} if content is None else content
 
 
-class Analysis(Section):
+class AnalysisConfig(Section):
     """What is computed."""
 
     recipe: Annotated[Literal["standard", "classic"], Chosen] = "standard"
@@ -130,7 +130,7 @@ class Analysis(Section):
     """Refits on resampled rows, for the stability of ranks."""
 
 
-class Report(Section):
+class ReportConfig(Section):
     """How the results are shown."""
 
     top_k_pairs: Count = Field(default=10, ge=1)
@@ -154,7 +154,7 @@ class Report(Section):
     """A larger data sheet is a labelled excerpt that names the full file."""
 
 
-class Dataset(Section):
+class DatasetConfig(Section):
     """A table and its target; see [tables.md](tables.md) for how it is read."""
 
     path: FilePath
@@ -229,11 +229,11 @@ class Dataset(Section):
         None
     )
     """Names from `models`. All of them by default."""
-    analysis: Analysis = Analysis()
+    analysis: AnalysisConfig = AnalysisConfig()
     """Keys of `analysis` for this dataset."""
 
 
-class Model(Section):
+class ModelConfig(Section):
     """A model to fit or load. Further keys, `random_state` among them, go to the estimator and are
     checked against it. A list in any setting [sweeps](sweeps.md) it."""
 
@@ -246,7 +246,7 @@ class Model(Section):
     """For `file`: a model in XGBoost's, LightGBM's, skops' or joblib's format."""
     trust_pickle: bool = False
     """For `file`: allow a format that runs code when it is loaded, as joblib's does."""
-    analysis: Analysis = Analysis()
+    analysis: AnalysisConfig = AnalysisConfig()
     """Keys of `analysis` for this model, such as another recipe."""
 
     @model_validator(mode="after")
@@ -268,13 +268,17 @@ class Config(Section):
 
     results_dir: Annotated[FilePath, AfterValidator(values.results_folder)] = "results"
     """Where everything is written."""
-    datasets: dict[Text, Dataset] = Field(min_length=1)
-    """The datasets by name, or the path of a [sheet with one row each](sweeps.md)."""
-    models: dict[Text, Model] = Field(
-        default={"auto": Model(model_type="auto"), "forest": Model()}, min_length=1
+    datasets: dict[Text, DatasetConfig] = Field(min_length=1)
+    """The datasets by name, or the path of a [table with one row each](sweeps.md)."""
+    models: dict[Text, ModelConfig] = Field(
+        default={"auto": ModelConfig(model_type="auto"), "forest": ModelConfig()}, min_length=1
     )
     """The models by name. Without this key, a dataset under `recipe: classic` gets one `forest`."""
-    analysis: Analysis = Analysis()
+    analysis: AnalysisConfig = AnalysisConfig()
     """What is computed."""
-    report: Report = Report()
+    report: ReportConfig = ReportConfig()
     """How the results are shown."""
+
+
+# The former names, until the last callers have moved.
+Analysis, Dataset, Report = AnalysisConfig, DatasetConfig, ReportConfig

@@ -21,24 +21,7 @@ from hstat.preparing.target import logarithm, prepare_target
 from hstat.reading import Table
 from hstat.reading.cells import as_written
 from hstat.reading.options import Note
-
-
-@dataclass(frozen=True)
-class Description:
-    """What dataset.json says of the analysed columns; docs/outputs.md explains each key."""
-
-    task: str
-    target: str
-    target_transform: str
-    weight: str | None
-    group: str | None
-    time: str | None
-    features: list[str]
-    categorical: list[str]
-    feature_groups: dict[str, list[str]]
-    class_order: list[str] | None
-    units: dict[str, str]
-    duplicate_rows: int
+from hstat.records import DatasetRecord
 
 
 @dataclass(frozen=True)
@@ -52,7 +35,7 @@ class Prepared:
     left_out: pd.DataFrame
     rows: pd.DataFrame
     preparation: pd.DataFrame
-    description: Description
+    record: DatasetRecord
 
 
 def prepare(table: Table, choices: Choices) -> Prepared:
@@ -88,7 +71,8 @@ def _prepare(table: Table, choices: Choices, notes: list[Note]) -> Prepared:
         for group, members in roles.feature_groups.items()
     }
     measured = [*roles.features, roles.target]
-    description = Description(
+    record = DatasetRecord(
+        path=str(table.path),
         task=task,
         target=name,
         target_transform=choices.target_transform,
@@ -101,13 +85,15 @@ def _prepare(table: Table, choices: Choices, notes: list[Note]) -> Prepared:
         class_order=_class_order(roles, target),
         units={c.name: c.unit for c in measured if c.unit and c.name not in roles.categorical},
         duplicate_rows=duplicates,
+        raw_rows=len(table.rows),
+        rows=len(rows),
     )
     return Prepared(
         frame=pd.DataFrame(columns, copy=False),
         left_out=left_out,
         rows=pd.DataFrame({"row": rows, "first_copy": copies}),
         preparation=preparation_table(notes),
-        description=description,
+        record=record,
     )
 
 

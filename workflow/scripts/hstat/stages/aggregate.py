@@ -3,12 +3,20 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from hstat.layout import RunFiles
+from hstat.records import (
+    AnalysisRecord,
+    DependenceRecord,
+    ExplainedRecord,
+    ModelRecord,
+    OutputRecord,
+    RunTestRecord,
+    TrainingRecord,
+)
 from hstat.stages.loading import load_dataset
 from hstat.stages.pair_test import load_evidence
 from hstat.statistics import significance
@@ -19,11 +27,10 @@ from hstat.statistics.pairwise import pair_table, ranking_statistic
 from hstat.statistics.replicates import summarise
 from hstat.statistics.threeway import triple_table
 from hstat.statistics.variances import Variances, ratio, stack_by_class
-from hstat.storage import read_json, write_json, write_table
+from hstat.storage import write_table
 
 _PAIR = ["feature_1", "feature_2"]
 _REFIT_NAMES = {"p_value": "p_refit", "p_adjusted": "p_refit_adjusted"}
-_INTERNAL_FACTS = ("output_settings", "model_classes", "target_factor", "too_small_to_stratify")
 
 
 def run(
@@ -40,9 +47,9 @@ def run(
     top_k_pairs: int | None,
 ) -> None:
     """Without a `variant`, the pairs get no verdict."""
-    facts = read_json(files.training) | read_json(files.output)
-    outputs = facts["outputs"]
-    described = {key: facts[key] for key in ("output", "scale", "method")}
+    training, output = TrainingRecord.read(files.training), OutputRecord.read(files.output)
+    outputs = output.outputs
+    described = {"output": output.output, "scale": output.scale, "method": output.method}
     pair_list = pd.read_parquet(files.pair_list)
     of_pairs = _read_batches(files, batches, pair_list, outputs)
     of_features = _read(files.feature_variances, outputs)
@@ -55,12 +62,11 @@ def run(
         evidence=load_evidence(files.dataset, variant) if variant else None,
         H2_grid=np.minimum(ratio(*on_grid), 1.0),
         **association_columns(pair_list["association"].to_numpy()),
-        poor_model=facts["poor_model"],
+        poor_model=training.poor_model,
         **described,
     )
-    facts |= pairs.attrs
-    pairs.attrs = {}
-    data = load_dataset(files.dataset, facts["group_dummies"])
+    of_test, pairs.attrs = pairs.attrs, {}
+    data = load_dataset(files.dataset, training.group_dummies)
     surfaces_of = partial(_read_surfaces, files, batches, pair_list)
     pairs["kind"] = pair_kinds(pairs, surfaces_of, data.features, data.weights)
     features = (
@@ -87,23 +93,27 @@ def run(
         )
         pairs = pairs.join(stability.xs("pair"), on=_PAIR)
 
-    facts |= {
-        "var_f": float(of_pairs.summed("var_f")[0]),
-        "batches": batches,
-        "estimator": estimator,
-        "rank_by": rank_by,
-        "feature_statistic": feature_statistic,
-        "null_replicates": null_replicates,
-        "bootstrap_replicates": bootstrap_replicates,
-        "top_k_pairs": top_k_pairs,
-    }
-    facts["notes"] = _notes(facts)
+    record = AnalysisRecord(
+        **ModelRecord.fields_of(training),
+        **ExplainedRecord.fields_of(output),
+        test=RunTestRecord(**of_test["test"]) if of_test else None,
+        dependence=DependenceRecord(**of_test.get("dependence", {})),
+        var_f=float(of_pairs.summed("var_f")[0]),
+        batches=batches,
+        estimator=estimator,
+        rank_by=rank_by,
+        feature_statistic=feature_statistic,
+        null_replicates=null_replicates,
+        bootstrap_replicates=bootstrap_replicates,
+        top_k_pairs=top_k_pairs,
+        notes=_notes(training, output, null_replicates),
+    )
     pairs_by_class = {
-        name: pair_table(one, rank_by, scale=facts["scale"])
+        name: pair_table(one, rank_by, scale=output.scale)
         for name, one in of_pairs.by_output().items()
     }
     features_by_class = {
-        name: feature_table(one, other, feature_statistic, scale=facts["scale"])
+        name: feature_table(one, other, feature_statistic, scale=output.scale)
         for (name, one), other in zip(
             of_features.by_output().items(), unexplained.by_output().values(), strict=True
         )
@@ -112,12 +122,12 @@ def run(
         (pairs, files.pairs),
         (features, files.features),
         (triples.astype({f"feature_{i}": "str" for i in (1, 2, 3)}), files.triples),
-        (metrics.reset_index().assign(output=facts["output"], scale=facts["scale"]), files.metrics),
+        (metrics.reset_index().assign(output=output.output, scale=output.scale), files.metrics),
         (_several_classes(pairs_by_class), files.pairs_by_class),
         (_several_classes(features_by_class), files.features_by_class),
     ):
         write_table(table, path)
-    write_json({k: v for k, v in facts.items() if k not in _INTERNAL_FACTS}, files.facts)
+    record.write(files.record)
 
 
 def _read(path: Path, outputs: list[str]) -> Variances:
@@ -166,13 +176,12 @@ def _several_classes(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
     return stacked if len(tables) > 1 else stacked.iloc[:0]
 
 
-def _notes(facts: dict[str, Any]) -> list[str]:
-    replicates = facts["null_replicates"]
+def _notes(training: TrainingRecord, output: OutputRecord, replicates: int) -> list[str]:
     applies = {
-        "not_stratified": facts["too_small_to_stratify"],
+        "not_stratified": training.too_small_to_stratify,
         "too_few_replicates": 0 < replicates < significance.FEWEST_USEFUL_REPLICATES,
-        "pairs_limited": facts["pair_features"] < facts["features"],
-        "poor_model": facts["poor_model"],
-        "weak_model": facts["weak_model"],
+        "pairs_limited": output.pair_features < training.features,
+        "poor_model": training.poor_model,
+        "weak_model": training.weak_model,
     }
     return [note for note, holds in applies.items() if holds]

@@ -1,28 +1,27 @@
 """The PD values at every row behind one pair's exact H."""
 
-import difflib
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from hstat.errors import HstatError, listed
+from hstat.errors import HstatError, did_you_mean, listed
 from hstat.layout import RunFiles
-from hstat.stages.loading import load_run
+from hstat.stages.loading import load_as_analysed
 from hstat.statistics.variances import Moments, ratio
-from hstat.storage import read_json, write_table
+from hstat.storage import write_table
 
 
 def run(
     files: RunFiles, threads: int, *, feature_1: str, feature_2: str, path: Path
 ) -> dict[str, Any]:
     """Write the table to `path`, and return the statistics that follow from it."""
-    if not files.facts.is_file():
+    if not files.record.is_file():
         raise HstatError(
             f"{files.folder} holds no finished run. Give a folder such as results/DATASET/MODEL."
         )
-    loaded = load_run(files, **read_json(files.output)["output_settings"])
+    loaded = load_as_analysed(files)
     s, t = (_position(name, loaded.features.columns) for name in (feature_1, feature_2))
     if s == t:
         raise HstatError(f"A pair needs two features, but both are {feature_1!r}.")
@@ -63,7 +62,6 @@ def run(
 
 def _position(name: str, features: pd.Index) -> int:
     if name not in features:
-        nearest = difflib.get_close_matches(name, features.tolist(), n=1)
-        advice = f"Did you mean {nearest[0]!r}?" if nearest else f"It has {listed(features)}."
+        advice = did_you_mean(name, features, otherwise=f"It has {listed(features)}.")
         raise HstatError(f"This run has no feature {name!r}. {advice}")
     return features.get_loc(name)

@@ -1,44 +1,42 @@
 """Find which rows are independent of each other, for the split, the test and the replicates."""
 
-from dataclasses import asdict
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
 from hstat.arrays import Ints
 from hstat.engine.compiled import one_blas_thread
 from hstat.layout import DatasetFiles
+from hstat.records import DatasetRecord, DependenceRecord
 from hstat.stages.loading import Dataset, load_dataset
-from hstat.statistics.dependence import Dependence, DependenceRecord, find_dependence
+from hstat.statistics.dependence import Dependence, find_dependence
 from hstat.statistics.score_test.design import Observations, Scale, design_or_reason
-from hstat.storage import read_json, write_json, write_table
+from hstat.storage import write_table
 
 _ADJUSTED = "adjusted:"
 
 
 def run(files: DatasetFiles, threads: int, *, dependence: str) -> None:
-    facts = read_json(files.facts)
-    declared = {
-        key: facts[key] and pd.read_parquet(files.processed, columns=[facts[key]])[facts[key]]
-        for key in ("group", "time")
-    }
-    data = observations(_load_any(files, facts), log_link=False)
+    dataset = DatasetRecord.read(files.record)
+    groups, time = (
+        pd.read_parquet(files.processed, columns=[name])[name] if name else None
+        for name in (dataset.group, dataset.time)
+    )
+    data = observations(_load_any(files, dataset), log_link=False)
     left_out = pd.read_parquet(files.left_out)
     with one_blas_thread():
         found = find_dependence(
             data,
-            design_or_reason(data) if dependence == "auto" or facts["time"] else "not_searched",
-            groups=declared["group"],
-            time=declared["time"],
-            left_out=left_out.drop(columns=[facts["group"], facts["time"]], errors="ignore"),
+            design_or_reason(data) if dependence == "auto" or dataset.time else "not_searched",
+            groups=groups,
+            time=time,
+            left_out=left_out.drop(columns=[dataset.group, dataset.time], errors="ignore"),
             search=dependence == "auto",
             threads=threads,
         )
     units = pd.DataFrame({"row": np.arange(len(found.unit)), "unit": found.unit})
     adjustments = {_ADJUSTED + name: column for name, column in found.adjustments.items()}
     write_table(units.assign(**adjustments), files.units)
-    write_json(asdict(found.record), files.dependence)
+    found.record.write(files.dependence)
 
 
 def observations(data: Dataset, log_link: bool) -> Observations:
@@ -49,7 +47,7 @@ def observations(data: Dataset, log_link: bool) -> Observations:
 def load_dependence(files: DatasetFiles) -> Dependence:
     table = pd.read_parquet(files.units)
     adjustments = table.iloc[:, 2:].rename(columns=lambda name: name.removeprefix(_ADJUSTED))
-    record = DependenceRecord(**read_json(files.dependence))
+    record = DependenceRecord.read(files.dependence)
     return Dependence(record, table["unit"].to_numpy(), adjustments)
 
 
@@ -59,6 +57,6 @@ def load_units(files: DatasetFiles, rows: Ints | slice = slice(None)) -> Ints | 
     return None if unit.max() + 1 == len(unit) else unit[rows]
 
 
-def _load_any(files: DatasetFiles, facts: dict[str, Any]) -> Dataset:
+def _load_any(files: DatasetFiles, dataset: DatasetRecord) -> Dataset:
     """A table with one category alone has pairs only as dummies."""
-    return load_dataset(files, group_dummies=len(facts["features"]) > 1)
+    return load_dataset(files, group_dummies=len(dataset.features) > 1)

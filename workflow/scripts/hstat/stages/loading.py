@@ -1,7 +1,7 @@
 """Reading back what earlier stages wrote."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -11,7 +11,6 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from hstat.analysis import Analysis
 from hstat.arrays import Floats, Ints
 from hstat.engine.explainer import Explainer
 from hstat.errors import HstatError, listed
@@ -21,8 +20,8 @@ from hstat.models.files import match_stored
 from hstat.models.groups import FeatureGroups, grouped
 from hstat.models.model import Model, trained
 from hstat.models.output import Output, explain
+from hstat.records import DatasetRecord, OutputRecord, TrainingRecord
 from hstat.statistics.grid import grids_from_table
-from hstat.storage import read_json
 
 
 @dataclass(frozen=True)
@@ -43,7 +42,13 @@ class Dataset:
 class RunInMemory(RunFiles):
     """A run of a model and a table that are not stored, whose other files are."""
 
-    analysis: Analysis
+    explained: Output
+    X: pd.DataFrame
+    weights: Floats | None
+
+    @property
+    def task(self) -> str:
+        return "regression" if self.explained.model.classes is None else "classification"
 
 
 @dataclass(frozen=True)
@@ -60,25 +65,25 @@ class LoadedRun(Dataset):
 
 
 def load_dataset(files: DatasetFiles, group_dummies: bool) -> Dataset:
-    facts = read_json(files.facts)
+    record = DatasetRecord.read(files.record)
     # Column by column, so that the table is never in memory twice.
     table = pq.read_table(files.processed).to_pandas(split_blocks=True, self_destruct=True)
     pa.default_memory_pool().release_unused()
-    X = table[facts["features"]]
-    X, groups = grouped(X, facts.get("feature_groups", {}), group_dummies)
+    X = table[record.features]
+    X, groups = grouped(X, record.feature_groups, group_dummies)
     if len(features := groups.columns_by_feature(X)) < 2:
         raise HstatError(
-            f"{facts['path']} has one feature only, {listed(features)}, and an interaction needs "
+            f"{record.path} has one feature only, {listed(features)}, and an interaction needs "
             "two. Add columns to `feature_cols`."
         )
-    weights = facts["weight"] and table[facts["weight"]].to_numpy(np.float64, copy=True)
-    return Dataset(X, table[facts["target"]], weights, facts["task"], groups=groups)
+    weights = table[record.weight].to_numpy(np.float64, copy=True) if record.weight else None
+    return Dataset(X, table[record.target], weights, record.task, groups=groups)
 
 
 def load_training_data(files: RunFiles) -> tuple[Dataset, Ints]:
     """The dataset as the run analyses it, and the rows of its training part."""
     split = pd.read_parquet(files.split)
-    dataset = load_dataset(files.dataset, read_json(files.training)["group_dummies"])
+    dataset = load_dataset(files.dataset, TrainingRecord.read(files.training).group_dummies)
     return dataset, split.loc[split["part"] == "train", "row"].to_numpy()
 
 
@@ -92,12 +97,10 @@ def load_grids(files: RunFiles, X: pd.DataFrame) -> dict[int, pd.Series]:
 
 def load_run(files: RunFiles, *, scale: str, multiclass: str, positive_class: Any) -> LoadedRun:
     if isinstance(files, RunInMemory):
-        given = files.analysis
-        task = "regression" if given.output.model.classes is None else "classification"
-        columns = (given.X, pd.Series(), given.weights, task)
-        return LoadedRun(*columns, files, given.output, groups=given.output.groups)
-    training = read_json(files.training)
-    data = load_dataset(files.dataset, training["group_dummies"])
+        columns = (files.X, pd.Series(), files.weights, files.task)
+        return LoadedRun(*columns, files, files.explained, groups=files.explained.groups)
+    training = TrainingRecord.read(files.training)
+    data = load_dataset(files.dataset, training.group_dummies)
     model = _load_model(files, training, data)
     output = explain(
         model,
@@ -110,9 +113,14 @@ def load_run(files: RunFiles, *, scale: str, multiclass: str, positive_class: An
     return LoadedRun(data.X, data.y, data.weights, data.task, files, output, groups=data.groups)
 
 
-def _load_model(files: RunFiles, training: dict[str, Any], data: Dataset) -> Model:
+def load_as_analysed(files: RunFiles) -> LoadedRun:
+    """With the output that the run's statistics are of."""
+    return load_run(files, **asdict(OutputRecord.read(files.output).output_settings))
+
+
+def _load_model(files: RunFiles, training: TrainingRecord, data: Dataset) -> Model:
     estimator = joblib.load(files.model)
-    if training["model_type"] == "file":
-        return match_stored(estimator, data.X, data.y, training["model_parameters"])
-    described = (training["model_classes"], str(data.y.name), training["target_factor"])
+    if training.model_type == "file":
+        return match_stored(estimator, data.X, data.y, training.model_parameters)
+    described = (training.model_classes, str(data.y.name), training.target_factor)
     return trained(estimator, load_encoding(files), *described)

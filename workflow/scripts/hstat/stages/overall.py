@@ -6,13 +6,14 @@ from typing import Any
 import pandas as pd
 
 from hstat.layout import RunFiles
+from hstat.records import OutputRecord, OutputSettings, PredictionReason
 from hstat.stages.loading import load_run
 from hstat.statistics.association import association
 from hstat.statistics.choosing import choose_features, choose_pairs
 from hstat.statistics.grid import background_rows
 from hstat.statistics.overall import feature_variances
 from hstat.statistics.threeway import triple_variances
-from hstat.storage import write_json, write_table
+from hstat.storage import write_table
 
 
 def run(
@@ -38,25 +39,23 @@ def run(
     pairs = choose_pairs(max_pair_features, explainer.method, range(X.shape[1]), lambda: features)
     first, second = (X.columns[list(side)] for side in zip(*pairs, strict=True))
     pair_list = {"feature_1": first, "feature_2": second, "association": association(X, pairs)}
-    facts = {
-        "output": output.label,
-        "outputs": output.names,
-        "output_kind": output.kind,
-        "scale": output.scale,
-        "method": explainer.method,
-        "prediction_reason": explainer.obstacle and asdict(explainer.obstacle),
-        "exact_rows": len(engine.rows),
-        "background_rows": len(engine.rows if curve_rows == "all" else sample),
-        "pair_features": len({feature for pair in pairs for feature in pair}),
-        "threeway_features": len(for_triples) if len(for_triples) >= 3 else 0,
-        # What `hstat audit` needs to find the same output and rows again.
-        "output_settings": {
-            "scale": scale,
-            "multiclass": multiclass,
-            "positive_class": positive_class,
-        },
-    }
+    obstacle = explainer.obstacle
+    record = OutputRecord(
+        output=output.label,
+        outputs=output.names,
+        output_kind=output.kind,
+        scale=output.scale,
+        method=explainer.method,
+        prediction_reason=PredictionReason(**asdict(obstacle)) if obstacle else None,
+        exact_rows=len(engine.rows),
+        background_rows=len(engine.rows if curve_rows == "all" else sample),
+        pair_features=len({feature for pair in pairs for feature in pair}),
+        threeway_features=len(for_triples) if len(for_triples) >= 3 else 0,
+        output_settings=OutputSettings(
+            scale=scale, multiclass=multiclass, positive_class=positive_class
+        ),
+    )
     write_table(features.to_table(), files.feature_variances)
     write_table(triples.to_table(), files.triple_variances)
     write_table(pd.DataFrame(pair_list), files.pair_list)
-    write_json(facts, files.output)
+    record.write(files.output)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import asdict
+from dataclasses import replace
 from pathlib import Path
 
 import pyarrow as pa
@@ -102,12 +102,10 @@ def _write(files: DatasetFiles, threads: int, path: str, table: Table, prepared:
         for file, frame in frames.items()
     }
     with ThreadPoolExecutor(threads) as pool:
-        digest = pool.submit(storage.sha256_of, table.path)
+        sha256 = pool.submit(storage.sha256_of, table.path)
         list(pool.map(_write_long_table, tables.values(), tables))
     storage.write_table(prepared.preparation, files.preparation)
-    source = {"path": path, "sha256": digest.result()}
-    counts = {"raw_rows": len(table.rows), "rows": len(prepared.frame)}
-    storage.write_json(source | asdict(prepared.description) | counts, files.facts)
+    replace(prepared.record, path=path, sha256=sha256.result()).write(files.record)
 
 
 def _write_long_table(table: pa.Table, path: Path) -> None:

@@ -58,7 +58,7 @@ def guess(path: Path, target: str, task: str, reading: dict[str, Any]) -> Guesse
             left_out = [*excluded, *guesses.leaking, *found]
             prepared = prepare(table, replace(choices, exclude_cols=left_out))
             guesses.leaking |= found
-    return replace(guesses, task=prepared.description.task, prepared=prepared)
+    return replace(guesses, task=prepared.record.task, prepared=prepared)
 
 
 def _without_doubtful_rows(

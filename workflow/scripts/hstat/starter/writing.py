@@ -112,7 +112,7 @@ def _listing(key: str, advice: str, comments: Mapping[Any, str]) -> Iterator[str
 
 def _message(guesses: Guesses, destination: Path) -> Iterator[str]:
     if prepared := guesses.prepared:
-        features, rows = prepared.description.features, len(prepared.frame)
+        features, rows = prepared.record.features, len(prepared.frame)
         yield f"Wrote {destination}: {len(features)} features, {rows:,} rows."
         yield from remarks(prepared.preparation)
     else:
@@ -150,7 +150,7 @@ def _described(column: Column) -> str:
 
 def _possible_codes(guesses: Guesses) -> list[str]:
     codes = []
-    for name in guesses.prepared.description.features if guesses.prepared else ():
+    for name in guesses.prepared.record.features if guesses.prepared else ():
         column = guesses.table.columns[name]
         if column.kind == "number" and column.values.head(1000).nunique() <= _MOST_CODES:
             distinct = column.values.dropna().unique()

@@ -15,7 +15,7 @@ from hstat.engine.base import Subset
 from hstat.engine.explainer import Explainer
 from hstat.errors import HstatError
 from hstat.limits import MAX_GRID_POINTS
-from hstat.statistics.ale_steps import UNRELATED, Steps, steps_of
+from hstat.statistics.ale_steps import UNRELATED, AleSteps, steps_of
 from hstat.statistics.grid import dependence_table
 
 BINS = 20
@@ -41,7 +41,7 @@ def ale_table(explainer: Explainer, subset: Subset, bins: int = BINS) -> pd.Data
     return table.rename(columns={"pd": "ale"})
 
 
-def _first_order(explainer: Explainer, steps: Steps, weights: Floats) -> Floats:
+def _first_order(explainer: Explainer, steps: AleSteps, weights: Floats) -> Floats:
     """Shape (outputs, points), with mean zero over the rows."""
     low, high = (
         _predict_moved(explainer, steps.rows, [steps.points.iloc[ends[steps.step]]])
@@ -52,7 +52,7 @@ def _first_order(explainer: Explainer, steps: Steps, weights: Floats) -> Floats:
     return effect - (effect @ (weights @ steps.blend))[:, None] / weights.sum()
 
 
-def _second_order(explainer: Explainer, one: Steps, other: Steps, weights: Floats) -> Floats:
+def _second_order(explainer: Explainer, one: AleSteps, other: AleSteps, weights: Floats) -> Floats:
     """Shape (outputs, points, points), without either feature's own effect or the mean."""
     local = _second_differences(explainer, one, other, weights)
     surfaces = other.accumulate(one.accumulate(local, axis=1), axis=2)
@@ -65,7 +65,9 @@ def _second_order(explainer: Explainer, one: Steps, other: Steps, weights: Float
     return surfaces
 
 
-def _second_differences(explainer: Explainer, one: Steps, other: Steps, weights: Floats) -> Floats:
+def _second_differences(
+    explainer: Explainer, one: AleSteps, other: AleSteps, weights: Floats
+) -> Floats:
     """Shape (outputs, steps, steps): the mean second difference across each cell."""
     visits = pd.merge(
         pd.DataFrame({"row": one.rows, "step_1": one.step}),
@@ -94,7 +96,7 @@ def _second_differences(explainer: Explainer, one: Steps, other: Steps, weights:
     return np.pad(means, [(0, 0), (0, 1)])[:, nearest].reshape(-1, *shape)
 
 
-def _own_effect(surface: Floats, along: Steps, across: Steps, weights: Floats) -> Floats:
+def _own_effect(surface: Floats, along: AleSteps, across: AleSteps, weights: Floats) -> Floats:
     """The first-order ALE of the surface itself, along its first axis."""
     mass = (along.members(weights) @ across.blend).toarray()
     differences = surface[along.end] - surface[along.start]

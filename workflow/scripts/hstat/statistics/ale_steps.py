@@ -18,7 +18,7 @@ UNRELATED = 2 * MAX_GRID_POINTS
 
 
 @dataclass(frozen=True)
-class Steps:
+class AleSteps:
     """A feature's points, joined by steps so that exactly one route leads from the first to each.
 
     Step k leads from point `start[k]`, which an earlier step reached, to point `end[k]`.
@@ -49,7 +49,7 @@ class Steps:
         return sparse.csr_array((weights[self.rows], (self.step, self.rows)), shape=shape)
 
 
-def steps_of(X: pd.DataFrame, feature: int, bins: int, weights: Floats, *, coded: bool) -> Steps:
+def steps_of(X: pd.DataFrame, feature: int, bins: int, weights: Floats, *, coded: bool) -> AleSteps:
     """Every step has at least one row, and the points have the column's own type.
 
     The weights must be positive. `coded` says that numbers stand for a category's levels.
@@ -83,7 +83,7 @@ def bin_edges(values: Floats, bins: int, weights: Floats) -> Floats:
     return distinct[np.unique([0, *inner, len(distinct) - 1])]
 
 
-def _number_steps(values: Floats, bins: int, weights: Floats) -> Steps:
+def _number_steps(values: Floats, bins: int, weights: Floats) -> AleSteps:
     """One step a bin, and a side step from the median to "missing"."""
     seen, missing = np.flatnonzero(~np.isnan(values)), np.flatnonzero(np.isnan(values))
     edges = bin_edges(values[seen], bins, weights[seen])
@@ -102,11 +102,11 @@ def _number_steps(values: Floats, bins: int, weights: Floats) -> Steps:
     )
     start = np.arange(count)
     if not len(missing):
-        return Steps(points, start, start + 1, start, seen, bin_of, blend)
+        return AleSteps(points, start, start + 1, start, seen, bin_of, blend)
 
     median = int(np.quantile(bin_of, 0.5, weights=weights[seen], method="inverted_cdf"))
     crossing = np.concatenate([seen[bin_of == median], missing])
-    return Steps(
+    return AleSteps(
         points,
         start=np.append(start, median + 1),
         end=np.arange(1, count + 2),
@@ -117,7 +117,7 @@ def _number_steps(values: Floats, bins: int, weights: Floats) -> Steps:
     )
 
 
-def _level_steps(column: pd.Series, others: pd.DataFrame, weights: Floats) -> Steps:
+def _level_steps(column: pd.Series, others: pd.DataFrame, weights: Floats) -> AleSteps:
     """Steps between neighbouring levels, "missing" among them."""
     points = level_grid(column)
     point_of = pd.Index(points.dropna()).get_indexer(column) % len(points)
@@ -127,12 +127,12 @@ def _level_steps(column: pd.Series, others: pd.DataFrame, weights: Floats) -> St
     return _chain(points, point_of, order)
 
 
-def _chain(points: pd.Series, point_of: Ints, order: Ints) -> Steps:
+def _chain(points: pd.Series, point_of: Ints, order: Ints) -> AleSteps:
     """Visit the points in `order`. The rows at both ends of a step take it."""
     everyone = np.arange(len(point_of))
     visit = np.argsort(order)[point_of]
     forward, back = visit < len(order) - 1, visit > 0
-    return Steps(
+    return AleSteps(
         points,
         start=order[:-1],
         end=order[1:],

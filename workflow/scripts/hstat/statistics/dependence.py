@@ -1,8 +1,7 @@
 """Which rows are independent of each other: as the user declares, or as the residuals show."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -10,12 +9,13 @@ from scipy.special import chdtrc
 
 from hstat.arrays import Floats, Ints
 from hstat.preparing.duplicates import first_copies
+from hstat.records import DependenceRecord
 from hstat.statistics.arrangements import Arrangement, by_value, cycles, groupings, in_order, orders
 from hstat.statistics.likeness import Likeness, Sample
 from hstat.statistics.score_test.design import Design, Observations
 from hstat.statistics.score_test.fits import fit_null
 from hstat.statistics.score_test.stepwise import Search
-from hstat.statistics.score_test.units import Units
+from hstat.statistics.score_test.units import UnitSums
 
 FEWEST_UNITS = 8
 _FEWEST_BLOCKS, _MOST_BLOCKS = 20, 200
@@ -26,21 +26,6 @@ _DESIGN_EFFECT, _CORRELATION = 1.1, 0.1
 _PREFERENCE = {"groups": 1.5, "time": 1.6, "file_order": 1.0}
 # Equal rows are copies unless independent columns would give this share of the rows an equal too.
 _EQUAL_BY_CHANCE = 0.02
-
-
-@dataclass(frozen=True)
-class DependenceRecord:
-    """What was allowed for. docs/outputs.md explains each key."""
-
-    kind: Literal["none", "groups", "time", "file_order"] = "none"
-    column: str | None = None
-    declared: bool = False
-    searched: bool = False
-    units: int = 0
-    block_rows: int | None = None
-    correlation: float | None = None
-    copies: int = 0
-    adjusted_for: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -174,7 +159,7 @@ class _Residuals:
     @cached_property
     def _after_pairs(self) -> Floats:
         design = self.sample.design
-        search = Search(design, Units(np.arange(len(design.rows))), self._fits, self._threads)
+        search = Search(design, UnitSums(np.arange(len(design.rows))), self._fits, self._threads)
         search.grow(rounds=2)
         return self.sample.residuals(search.fits)
 

@@ -12,13 +12,14 @@ from hstat.arrays import Floats
 from hstat.engine.compiled import one_blas_thread
 from hstat.errors import HstatError
 from hstat.models.output import Output, require_choice
+from hstat.records import TestRecord
 from hstat.statistics.association import association
 from hstat.statistics.dependence import FEWEST_UNITS, Dependence, find_dependence
 from hstat.statistics.score_test.design import Design, Observations, Scale, design_or_reason
 from hstat.statistics.score_test.fits import Fit, fit_null
 from hstat.statistics.score_test.stepwise import Search
-from hstat.statistics.score_test.units import Units
-from hstat.statistics.verdicts import LEVEL, Evidence, TestRecord
+from hstat.statistics.score_test.units import UnitSums
+from hstat.statistics.verdicts import LEVEL, Evidence
 
 TWINS_FROM = 0.9
 _FEWEST_SPARE_ROWS = 10
@@ -75,11 +76,11 @@ def evidence_of(
 ) -> Evidence:
     """`design` is the reason why there is none, for a table that cannot be tested."""
     names = list(data.features)
-    record = TestRecord(scale=data.scale, pairs=len(names) * (len(names) - 1) // 2)
+    record = TestRecord(scale=data.scale, pairs=len(names) * (len(names) - 1) // 2, level=LEVEL)
     untested = pd.DataFrame(columns=["feature_1", "feature_2", *_COLUMNS, "twin_1", "twin_2"])
     if isinstance(design, str):
         return Evidence(untested, replace(record, untestable=design), dependence.record)
-    units = Units(dependence.unit[design.rows])
+    units = UnitSums(dependence.unit[design.rows])
     if units.count < FEWEST_UNITS:
         return Evidence(untested, replace(record, untestable="too_few_groups"), dependence.record)
 

@@ -1,15 +1,13 @@
 """One verdict for each pair, from the test of the data and what the model has learnt."""
 
 from dataclasses import asdict, dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from hstat.arrays import Floats
-
-if TYPE_CHECKING:
-    from hstat.statistics.dependence import DependenceRecord
+from hstat.records import DependenceRecord, RunTestRecord, TestRecord
 
 LEVEL = 0.05
 # A model has not learnt a pair if its pure strength is under this share of the data's.
@@ -18,28 +16,10 @@ _PAIR = ["feature_1", "feature_2"]
 
 
 @dataclass(frozen=True)
-class TestRecord:
-    """How the test went. docs/outputs.md explains each key."""
-
-    __test__ = False  # for pytest
-
-    scale: str
-    pairs: int
-    level: float = LEVEL
-    confirmed: int = 0
-    rows: int = 0
-    sampled: bool = False
-    screened: bool = False
-    pairs_in_full: int = 0
-    pairs_in_model: int = 0
-    untestable: str = ""
-
-
-@dataclass(frozen=True)
 class Evidence:
     table: pd.DataFrame  # one row for each pair that was tested in full
     test: TestRecord
-    dependence: "DependenceRecord"
+    dependence: DependenceRecord
 
     def columns(
         self, names: dict[str, list[Any]], pure_strength: Floats, scale: str
@@ -76,8 +56,8 @@ class Evidence:
             for pair, p in zip(self._pairs(), self.table["p_adjusted"], strict=True)
             if p <= LEVEL and pair not in listed
         ]
-        test = asdict(self.test) | {"confirmed_elsewhere": elsewhere}
-        return {"test": test, "dependence": asdict(self.dependence)}
+        test = RunTestRecord(**asdict(self.test), confirmed_elsewhere=elsewhere)
+        return {"test": asdict(test), "dependence": asdict(self.dependence)}
 
     def _pairs(self) -> list[tuple[Any, Any]]:
         return _each_pair({side: self.table[side].tolist() for side in _PAIR})

@@ -17,7 +17,7 @@ from hstat.engine.base import Pair
 from hstat.engine.compiled import map_in_threads
 from hstat.statistics.score_test.algebra import gram, orthonormal, whitening, without
 from hstat.statistics.score_test.design import Design
-from hstat.statistics.score_test.units import Units
+from hstat.statistics.score_test.units import UnitSums
 
 # The share of a term's squared length that must be its own, for the model to take it in.
 _OWN_SHARE = 1e-4
@@ -77,7 +77,7 @@ class Fit:
         directions: np.ndarray = np.linalg.solve(self._coordinates, places)
         return orthonormal(directions.T) @ self.paired
 
-    def enlarge_errors(self, units: Units) -> None:
+    def enlarge_errors(self, units: UnitSums) -> None:
         """A fit is drawn towards its own rows, so its residuals understate the errors.
 
         A fit of classes is also surer of itself than it should be, and needs more correction.

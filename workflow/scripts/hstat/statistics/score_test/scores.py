@@ -13,8 +13,8 @@ from hstat.engine.compiled import map_in_threads
 from hstat.statistics.score_test.algebra import gram, whitening, without
 from hstat.statistics.score_test.design import Design
 from hstat.statistics.score_test.fits import Fit
-from hstat.statistics.score_test.sides import Layout, layout_of, products
-from hstat.statistics.score_test.units import Units
+from hstat.statistics.score_test.sides import ProductLayout, layout_of, products
+from hstat.statistics.score_test.units import UnitSums
 
 # How the level is shared among the resolutions. Most real interactions are smooth.
 _SHARES = np.array([0.6, 0.25, 0.15])
@@ -35,13 +35,13 @@ class Score:
 def score_pairs(
     design: Design,
     fits: Sequence[Fit],
-    units: Units,
+    units: UnitSums,
     pairs: Sequence[Pair],
     entered: Collection[Pair],
     threads: int,
 ) -> dict[Pair, Score]:
     """Each pair, given the main effects and every other pair that has entered the model."""
-    alike: dict[tuple[Layout, bool], list[Pair]] = defaultdict(list)
+    alike: dict[tuple[ProductLayout, bool], list[Pair]] = defaultdict(list)
     sizes = design.resolutions, design.most_products
     for s, t in pairs:
         layout = layout_of(design.sides[s].shape, design.sides[t].shape, *sizes)
@@ -62,8 +62,8 @@ def score_pairs(
 def _score_batch(
     design: Design,
     fits: Sequence[Fit],
-    units: Units,
-    layout: Layout,
+    units: UnitSums,
+    layout: ProductLayout,
     entered: bool,
     pairs: list[Pair],
 ) -> dict[Pair, Score]:
@@ -86,7 +86,9 @@ def _score_batch(
     }
 
 
-def _against(fit: Fit, units: Units, layout: Layout, terms: Floats, entered: list[Pair]) -> Floats:
+def _against(
+    fit: Fit, units: UnitSums, layout: ProductLayout, terms: Floats, entered: list[Pair]
+) -> Floats:
     """Both p-values, the plain chi-square and its degrees of freedom: (4, resolutions, pairs)."""
     weighted = terms * fit.root
     floors = _OWN_SHARE * np.einsum("pij,pij->pi", weighted, weighted)

@@ -22,7 +22,7 @@ Cells = tuple[tuple[int, int], ...]
 
 
 @dataclass(frozen=True)
-class Shape:
+class SideShape:
     widths: tuple[int, ...]  # how many of the side's first terms each resolution uses
     is_category: bool
     has_gaps: bool
@@ -33,11 +33,11 @@ class Side:
     """One feature's centred terms, the simplest first. They are 0 where it is missing."""
 
     terms: Floats  # after the widest resolution: the feature's own values, then "missing"
-    shape: Shape
+    shape: SideShape
 
 
 @dataclass(frozen=True)
-class Layout:
+class ProductLayout:
     """Which products to test. Pairs with the same layout are computed together."""
 
     cells: Cells
@@ -59,7 +59,7 @@ def side_of(columns: pd.DataFrame, response: Floats) -> Side:
     terms = np.vstack([*pieces, members[0][2], missing], dtype=float)
     terms[:-1, missing] = 0
     is_category = len(members) > 1 or not is_number(columns.iloc[:, 0])
-    return Side(terms, Shape(widths, is_category, bool(missing.any())))
+    return Side(terms, SideShape(widths, is_category, bool(missing.any())))
 
 
 def products(first: Side, second: Side, cells: Cells, out: Floats | None = None) -> Floats:
@@ -70,17 +70,19 @@ def products(first: Side, second: Side, cells: Cells, out: Floats | None = None)
 
 
 @cache
-def layout_of(first: Shape, second: Shape, resolutions: int, most: int) -> Layout:
+def layout_of(first: SideShape, second: SideShape, resolutions: int, most: int) -> ProductLayout:
     chosen = [_tensor(first, second, step, most) for step in range(resolutions)]
     cells = tuple(dict.fromkeys(cell for tensor in chosen for cell in tensor))
     places = tuple(
         () if tensor in chosen[:step] else tuple(map(cells.index, tensor))
         for step, tensor in enumerate(chosen)
     )
-    return Layout(cells, places, _gap_cells(first, second, cells))
+    return ProductLayout(cells, places, _gap_cells(first, second, cells))
 
 
-def model_cells(first: Shape, second: Shape, step: int, most: int, own_values: bool) -> Cells:
+def model_cells(
+    first: SideShape, second: SideShape, step: int, most: int, own_values: bool
+) -> Cells:
     """The products with which a pair enters the model: all resolutions up to `step`."""
     cells = [cell for lower in range(step + 1) for cell in _tensor(first, second, lower, most)]
     if own_values:  # a product of skewed numbers is far from any polynomial in their ranks
@@ -90,7 +92,7 @@ def model_cells(first: Shape, second: Shape, step: int, most: int, own_values: b
     return unique + _gap_cells(first, second, unique)
 
 
-def _tensor(first: Shape, second: Shape, step: int, most: int) -> Cells:
+def _tensor(first: SideShape, second: SideShape, step: int, most: int) -> Cells:
     """At most `most` products. A number gives up its curvature before a category its levels."""
     shapes, widths = (first, second), [first.widths[step], second.widths[step]]
     while widths[0] * widths[1] > most:
@@ -99,7 +101,7 @@ def _tensor(first: Shape, second: Shape, step: int, most: int) -> Cells:
     return tuple(product(range(widths[0]), range(widths[1])))
 
 
-def _gap_cells(first: Shape, second: Shape, cells: Cells) -> Cells:
+def _gap_cells(first: SideShape, second: SideShape, cells: Cells) -> Cells:
     """Where one feature is missing, a correlated one stands in for it. That is no interaction."""
     rows, columns = ({cell[side] for cell in cells} for side in (0, 1))
     gaps = [

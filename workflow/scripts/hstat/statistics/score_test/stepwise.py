@@ -11,7 +11,7 @@ from hstat.statistics.score_test.design import Design
 from hstat.statistics.score_test.fits import Fit, fit_null
 from hstat.statistics.score_test.scores import Score, score_pairs
 from hstat.statistics.score_test.sides import model_cells, products
-from hstat.statistics.score_test.units import Units
+from hstat.statistics.score_test.units import UnitSums
 
 # Laxer than the verdict: a pair that just misses it could still mislead the test of another.
 _ADJUSTED_TO_ENTER, _ROBUST_TO_ENTER, _ADJUSTED_TO_STAY = 0.2, 0.1, 1.0
@@ -27,7 +27,7 @@ _SCORED_AGAIN_AT_ONCE = 4
 class Search:
     """A null model that grows by the pairs that the data ask for."""
 
-    def __init__(self, design: Design, units: Units, fits: list[Fit], threads: int) -> None:
+    def __init__(self, design: Design, units: UnitSums, fits: list[Fit], threads: int) -> None:
         """`fits` hold the main effects alone, and are changed."""
         self.design, self.units, self.fits, self.threads = design, units, fits, threads
         self.pairs = list(combinations(range(len(design.sides)), 2))

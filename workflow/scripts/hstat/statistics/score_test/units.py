@@ -11,7 +11,7 @@ from hstat.statistics.score_test.algebra import gram
 _MOST_LEVERAGE = 0.95
 
 
-class Units:
+class UnitSums:
     def __init__(self, unit: Ints) -> None:
         self._order = np.argsort(unit, kind="stable")
         self._in_order = bool((np.diff(unit) >= 0).all())

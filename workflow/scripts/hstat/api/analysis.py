@@ -16,7 +16,7 @@ import pandas as pd
 from hstat.arrays import Floats, Ints
 from hstat.engine.base import Engine
 from hstat.engine.explainer import Explainer
-from hstat.errors import HstatError, listed
+from hstat.errors import HstatError, did_you_mean, listed
 from hstat.models.forms import match_as_given
 from hstat.models.groups import FeatureGroups
 from hstat.models.output import Output, explain
@@ -166,7 +166,8 @@ class Analysis:
                 )
         if isinstance(feature, int | np.integer) and 0 <= feature < len(names):
             return int(feature)
-        raise HstatError(f"X has no column {feature!r}. It has {listed(names)}.")
+        advice = did_you_mean(feature, names) if isinstance(feature, str) else ""
+        raise HstatError(f"X has no column {feature!r}. It has {listed(names)}. {advice}".strip())
 
 
 def analyse(

@@ -1,4 +1,4 @@
-"""Datasets from a sheet: one row each, with the config's keys as headers."""
+"""Datasets from a table: one row each, with the config's keys as headers."""
 
 import re
 from pathlib import Path
@@ -28,11 +28,11 @@ def read_datasets(path: Path) -> dict[str, dict[str, Any]]:
     try:
         frame = read_table(path, as_text=True).frame
     except HstatError as error:
-        raise HstatError(f"`datasets` names a sheet with one row a dataset. {error}") from None
+        raise HstatError(f"`datasets` names a table with one row a dataset. {error}") from None
     frame.columns = [_key(str(header)) for header in frame.columns]
     if "name" not in frame or "path" not in frame:
         raise HstatError(
-            f"`datasets` names {path} as a sheet with one row a dataset, but it lacks the columns "
+            f"`datasets` names {path} as a table with one row a dataset, but it lacks the columns "
             "`name` and `path`. If it is the data, run `hstat init` on it."
         )
     datasets: dict[str, dict[str, Any]] = {}
@@ -72,6 +72,6 @@ def _items(cell: str) -> Any:
         try:
             return parse(cell)
         except yaml.YAMLError:
-            raise HstatError(f"{cell!r} in the sheet of datasets is no list. Write a; b.") from None
+            raise HstatError(f"{cell!r} in the table of datasets is no list. Write a; b.") from None
     separator = "[;；]" if re.search("[;；]", cell) else "[,，、]"
     return [item.strip() for item in re.split(separator, cell) if item.strip()]

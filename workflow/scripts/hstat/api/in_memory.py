@@ -1,22 +1,21 @@
 """The stages of a run, called in turn on a model and a table that are in memory."""
 
 import inspect
-from dataclasses import asdict
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 import pandas as pd
 
-from hstat.analysis import Analysis
+from hstat.api.analysis import Analysis
 from hstat.config import schema
 from hstat.models.model import label
-from hstat.preparing.dataset import Description
 from hstat.preparing.decisions import preparation_table
+from hstat.records import DatasetRecord, TrainingRecord
 from hstat.stages import aggregate, grid, overall, pd1d, pd2d, plots, train
 from hstat.stages.loading import Dataset, RunInMemory
 from hstat.statistics.verdicts import Evidence
-from hstat.storage import write_json, write_table
+from hstat.storage import write_table
 
 _VARIANT = "given"
 
@@ -24,7 +23,7 @@ _VARIANT = "given"
 def settings_for(analysis: Analysis, labels: dict[str, str], **chosen: Any) -> dict[str, Any]:
     """A run's config, with the defaults for all keys of `analysis` and `report` but the chosen."""
     chosen |= {"pd_sample_size": analysis.pd_sample_size, "random_state": analysis.random_state}
-    sections = {"analysis": dict(schema.Analysis()), "report": dict(schema.Report())}
+    sections = {"analysis": dict(schema.AnalysisConfig()), "report": dict(schema.ReportConfig())}
     return {
         "datasets": {"X": {"labels": labels}},
         "models": {type(analysis.output.model.predictor.model).__name__: {"model_type": "file"}},
@@ -43,18 +42,17 @@ def run_stages(
     settings: dict[str, Any],
 ) -> RunInMemory:
     """Write a run's results and main figures under `folder`. `evidence` is the test of `y`."""
-    files = RunInMemory(folder / "data" / "model", analysis)
-    task = "regression" if analysis.output.model.classes is None else "classification"
-    _write_dataset(files, task, y)
+    files = RunInMemory(folder / "data" / "model", analysis.output, analysis.X, analysis.weights)
+    _write_dataset(files, analysis, y)
     if y is None:
-        _write_unscored(files, task)
+        _write_unscored(files, analysis)
     else:
-        data = Dataset(analysis.X, y, analysis.weights, task, groups=analysis.output.groups)
+        data = Dataset(analysis.X, y, analysis.weights, files.task, groups=analysis.output.groups)
         train.record_given(files, analysis.output.model, data)
     if evidence is not None:
         write_table(evidence.table, files.dataset.pair_test(_VARIANT))
-        write_json(asdict(evidence.test), files.dataset.pair_test_record(_VARIANT))
-        write_json(asdict(evidence.dependence), files.dataset.dependence)
+        evidence.test.write(files.dataset.pair_test_record(_VARIANT))
+        evidence.dependence.write(files.dataset.dependence)
     keywords = settings["analysis"] | settings["report"] | settings["datasets"]["X"]
     keywords |= {"batch": 1, "batches": 1, "positive_class": None, "figure_formats": ["png"]}
     keywords["variant"] = None if evidence is None else _VARIANT
@@ -74,31 +72,26 @@ def unused_name(name: str, taken: pd.Index) -> str:
     return unused_name(f"{name}_", taken) if name in taken else name
 
 
-def _write_dataset(files: RunInMemory, task: str, y: pd.Series | None) -> None:
+def _write_dataset(files: RunInMemory, analysis: Analysis, y: pd.Series | None) -> None:
     """What preparation would write, had it changed nothing. The model never sees this copy."""
-    analysis = files.analysis
     table = pd.DataFrame({name: _as_prepared(column) for name, column in analysis.X.items()})
-    description = Description(
-        task=task,
+    record = DatasetRecord(
+        path="X",
+        task=files.task,
         target=unused_name("y", table.columns) if y is None else str(y.name),
-        target_transform="none",
         weight=None if analysis.weights is None else unused_name("weights", table.columns),
-        group=None,
-        time=None,
         features=list(table.columns),
         categorical=list(table.select_dtypes("category").columns),
         feature_groups={name: list(of) for name, of in analysis.output.groups.members.items()},
-        class_order=None,
-        units={},
-        duplicate_rows=0,
+        raw_rows=analysis.given_rows,
+        rows=len(table),
     )
-    table[description.target] = float("nan") if y is None else _as_prepared(y)
-    if description.weight:
-        table[description.weight] = analysis.weights
+    table[record.target] = float("nan") if y is None else _as_prepared(y)
+    if record.weight:
+        table[record.weight] = analysis.weights
     write_table(table, files.dataset.processed)
     write_table(preparation_table([]), files.dataset.preparation)
-    counts = {"path": "X", "raw_rows": analysis.given_rows, "rows": len(table)}
-    write_json(asdict(description) | counts, files.dataset.facts)
+    record.write(files.dataset.record)
 
 
 def _as_prepared(column: pd.Series) -> pd.Series:
@@ -110,21 +103,21 @@ def _as_prepared(column: pd.Series) -> pd.Series:
     return levels.map(label, na_action="ignore").astype("category")
 
 
-def _write_unscored(files: RunInMemory, task: str) -> None:
-    analysis, model = files.analysis, files.analysis.output.model
-    names = analysis.features.columns
-    facts = asdict(train.FitRecord(poor_model=False, model_parameters={})) | {
-        "task": task,
-        "target": model.target,
-        "classes": [label(name) for name in model.classes or ()],
-        "prepared_rows": len(analysis.X),
-        "features": len(names),
-        "weighted": analysis.weights is not None,
-        "group_dummies": True,
-        "model_type": "file",
-        "model_class": type(model.predictor.model).__name__,
-    }
-    write_json(facts, files.training)
+def _write_unscored(files: RunInMemory, analysis: Analysis) -> None:
+    model, names = analysis.output.model, analysis.features.columns
+    TrainingRecord(
+        poor_model=False,
+        model_parameters={},
+        task=files.task,
+        target=model.target,
+        classes=[label(name) for name in model.classes or ()],
+        prepared_rows=len(analysis.X),
+        features=len(names),
+        weighted=analysis.weights is not None,
+        group_dummies=True,
+        model_type="file",
+        model_class=type(model.predictor.model).__name__,
+    ).write(files.training)
     write_table(pd.DataFrame({"metric": [], "value": []}).astype({"metric": str}), files.scores)
     importance = pd.DataFrame({"feature": names, "permutation_importance": float("nan")})
     write_table(importance, files.permutation)
