@@ -3,7 +3,7 @@
 import inspect
 from pathlib import Path
 
-from hstat.config.schema import Analysis, Dataset, Report
+from hstat.config.schema import AnalysisConfig, DatasetConfig, ReportConfig
 from hstat.layout import RunFiles
 from hstat.models import catalog
 from hstat.stages import (
@@ -70,7 +70,9 @@ def finished_run(folder, frame, target, **settings):
         path = folder / "table.parquet"
         frame.to_parquet(path)
     defaults = (
-        dict(Dataset(path=str(path), target_column=target)) | dict(Analysis()) | dict(Report())
+        dict(DatasetConfig(path=str(path), target_column=target))
+        | dict(AnalysisConfig())
+        | dict(ReportConfig())
     )
     settings = defaults | STANDARD | settings
     files = RunFiles(folder / "results" / "data" / "model")
