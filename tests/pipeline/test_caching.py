@@ -114,7 +114,7 @@ def test_a_second_run_does_nothing_even_after_the_results_were_copied(finished):
     assert finished.jobs_run_by("figures") == set()
     assert "Nothing to be done" in finished.printed
     assert finished.jobs_run_by("tables") == set()
-    assert "a x b" in finished.printed
+    assert "a × b" in finished.printed
 
 
 def test_a_changed_input_is_noticed_without_snakemakes_records(finished):

@@ -94,6 +94,7 @@ def test_a_write_that_fails_halfway_leaves_no_partial_file_and_is_made_up_for(fi
     model = finished.results / "d" / "m" / "model.joblib"
     expected = model.read_bytes()
     model.unlink()
+    finished.environment["PYTHONDONTWRITEBYTECODE"] = "1"  # or Python would keep half of it
     printed = finished.run("tables", fails=True, preexec_fn=limit)
     assert "Check the free disk space" in printed
     assert not model.exists()

@@ -2,12 +2,12 @@ import hashlib
 import importlib
 import inspect
 import json
+import re
 import shutil
 import subprocess
 import sys
 import textwrap
 import tomllib
-from dataclasses import replace
 
 import pandas as pd
 import pytest
@@ -22,6 +22,8 @@ from hstat.pipeline import resources
 from hstat.pipeline.execution import _capped
 from hstat.pipeline.job_records import JobRecords
 from hstat.presentation import terminal
+from hstat.presentation.comparison import ComparedRun, overviews
+from hstat.presentation.numbers import number
 
 
 def test_every_result_is_in_a_record_and_every_job_has_a_log(original):
@@ -55,17 +57,18 @@ def test_each_stage_gets_all_its_keywords_and_needs_only_the_jobs_that_its_rule_
 
 
 def test_a_run_ends_by_saying_what_it_found_and_where(original):
-    strength = original.read()["strength"][0]
-    r2 = original.read("d/m/metrics").set_index("metric")["value"]["r2"]
-    for words in ("regression", f"r2 {r2:.3g}", f"a x b  {strength:.3g}", "null_replicates"):
+    strength = number(original.read()["pure_strength"][0])
+    r2 = number(original.read("d/m/metrics").set_index("metric")["value"]["r2"])
+    assert re.search(rf"a × b +Confirmed +<0.001 +{strength}", original.printed)
+    for words in ("regression", f"R² = {r2}", "Report: results/d/m/report.html"):
         assert words in original.printed
-    assert "report.html" in original.printed
     assert len(original.printed.splitlines()) < 25
 
 
 def test_the_last_words_of_500_runs_fit_on_a_screen_or_two(original):
-    finding = terminal.finding_of("d/m", RunFiles(original.results / "d/m"))
-    text = terminal.findings_text([replace(finding, name=f"d{n}/m") for n in range(500)])
+    (run,) = resolve(CONFIG).runs
+    one = ComparedRun(original.results, "d", "m", "ok", None, run.settings)
+    text = terminal.last_words([one] * 500, overviews([one]) * 500)
     assert len(text.splitlines()) < 55
     assert "480 more" in text
 
@@ -85,18 +88,20 @@ def test_a_users_config_replaces_the_example(original):
     assert set(original.read("summary")["dataset"]) == {"d"}
 
 
-def test_a_model_without_interactions_is_not_given_top_pairs(finished):
+def test_a_pair_that_the_model_has_not_learnt_is_not_given_a_size(finished):
     finished.change(models={"m": {"max_depth": 1}})
     printed = finished.run("tables")
-    assert "No pair interacts" in printed
-    assert "a x b" not in printed
+    first = finished.read().iloc[0]
+    assert (first["confirmed"], first["not_learnt"], first["strength"]) == (True, True, 0)
+    assert "learnt" in printed
 
 
 def test_as_a_module_it_takes_a_table_from_one_rule_and_gives_results_to_another(tmp_path):
     parent = Workspace(tmp_path)
     (tmp_path / "table.csv").rename(tmp_path / "raw.csv")
     snakefile = f"""
-        import shutil
+        import re
+import shutil
 
         rule publish:
             input: "results/d/m/pairs.parquet"

@@ -24,7 +24,9 @@ def overwritten_inputs(study: Study, dataset_list: Any) -> Iterator[str]:
     for run in study.runs:
         written |= {(run.dataset, name) for name in DatasetFiles.names()}
         names = set(RunFiles.names()) - {RunFiles(Path()).exports.name}
-        written |= {(f"{run.dataset}/{run.model}", name) for name in names}
+        written |= {(f"{run.dataset}/{run.model}", name) for name in receipt["files"]}
+            if _identity(log := folder / "logs" / f"{path.stem}.log", until=second + 2)[1]:
+                log.unlink()
     results = {str(Path(scope, name)).casefold() for scope, name in written}
     inputs = {one.get("path") for run in study.runs for one in (run.table, run.model_settings)}
     inputs.add(dataset_list if isinstance(dataset_list, str) else None)
@@ -86,15 +88,21 @@ def migrate(records: JobRecords, scope: str) -> None:
     for path in (folder / ".receipts").glob("*.json"):
         receipt = storage.read_json(path)
         if "finished" in receipt:
-            names = {*receipt["files"], f"logs/{path.stem}.log"}
-            until = datetime.fromisoformat(receipt["finished"]).timestamp() + 2
-            files = {name: _identity(folder / name, until) for name in names}
+            second = int(datetime.fromisoformat(receipt["finished"]).timestamp())
+            files = {name: _identity(folder / name, until=second + 2) for name in receipt["files"]}
+            if _identity(log := folder / "logs" / f"{path.stem}.log", until=second + 2)[1]:
+                log.unlink()
             inputs = dict.fromkeys(receipt["made_from"], "")
-            records.put(f"{scope}/{path.stem}".lstrip("/"), JobRecord({}, inputs, files, date=0))
+            records.put(
+                f"{scope}/{path.stem}".lstrip("/"), JobRecord({}, inputs, files, second * 10**9)
+            )
         path.unlink()
     if (manifest := RunFiles(folder).manifest).is_file() and "/" in scope:
         files = {manifest.name: _identity(manifest, until=float("inf"))}
-        records.put(f"{scope}/manifest", JobRecord({}, {f"{scope}/aggregate": ""}, files, date=0))
+        records.put(
+            f"{scope}/manifest",
+            JobRecord({}, {f"{scope}/aggregate": ""}, files, manifest.stat().st_mtime_ns),
+        )
     if not any((folder / ".receipts").iterdir()):
         (folder / ".receipts").rmdir()
 

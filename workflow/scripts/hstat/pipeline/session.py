@@ -161,9 +161,10 @@ class Session:
         if not (invocation.executes or record or log.parent.parent.exists()):
             return []  # a mere look at a new config writes nothing
         stamp_file = self._stamps.write(job.name, stamp, change)
-        # A date in the future, from another machine's clock, would hide the stamp's.
-        if paths and min(path.stat().st_mtime for path in paths) >= stamp_file.stat().st_mtime:
-            os.utime(paths[0], (time.time() - 3,) * 2)
+        # A date in the future, from another machine's clock, or none at all would hide the stamp's.
+        for path in paths:
+            if not 0 < path.stat().st_mtime < stamp_file.stat().st_mtime:
+                os.utime(path, (time.time() - 3,) * 2)
         return [stamp_file]
 
     @cached_property
