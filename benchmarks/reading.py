@@ -33,7 +33,7 @@ TARGET_RATIO = 3
 FORMS = {
     "csv": "full-precision floats, whole numbers, a category and some gaps",
     "short": "the same with three decimals, which pandas reads fastest",
-    "irregular": "a note between the rows, which makes every cell be read as text first",
+    "irregular": "the first form with a note between the rows",
     "parquet": "the first form as parquet, against pandas.read_parquet",
 }
 
@@ -104,7 +104,7 @@ def main() -> int:
             print(f"{work.__name__:17}{wall:7.2f} s{cpu:7.2f} s of CPU{memory:6.2f} GB")
             seconds.append(wall)
     ratio = seconds[1] / seconds[0]
-    has_target = options.form in ("csv", "short") and (options.rows, options.columns) == (10**6, 50)
+    has_target = options.form != "parquet" and (options.rows, options.columns) == (10**6, 50)
     print(f"ratio   {ratio:7.2f}" + (f" (target: under {TARGET_RATIO})" if has_target else ""))
     return int(has_target and ratio >= TARGET_RATIO)
 

@@ -246,6 +246,20 @@ def test_numbers_can_be_headers(tmp_path, names):
     assert_same(result.table[names], table)
 
 
+@short_and_long
+def test_a_header_of_wavelengths_is_found_below_group_names_and_when_repeated(tmp_path, length):
+    names = ["site", "400", "402.5", "405", "407.5"]
+    table = clean_table(length)[["site", "dose", "price", "count", "y"]].set_axis(names, axis=1)
+    header, *rows = rows_of(table)
+    content = [["", *["Reflectance"] * 3, "Result"], header, *rows[:-3], header, *rows[-3:]]
+    assert_same(preprocessed(tmp_path, content, target_column=407.5).table, table)
+
+
+def test_a_row_of_data_that_equals_a_header_of_numbers_stays(tmp_path):
+    table = pd.DataFrame([[n % 4, n % 3, n] for n in range(2, 30)] + [[0, 1, 2]], columns=[*"012"])
+    assert_same(preprocessed(tmp_path, table, target_column=2).table, table.astype(float))
+
+
 def test_years_alone_can_be_headers_below_a_title(tmp_path):
     table = clean_table()[["dose", "price", "y"]].set_axis(["2018", "2019", "2020"], axis=1)
     rows = [["Source", "Yearbook"], *native_rows(table)]

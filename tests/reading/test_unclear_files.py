@@ -36,6 +36,12 @@ def refusal(folder, content, **settings):
         pytest.param(ROWS[:1], {}, ["no rows"], id="header alone"),
         pytest.param(ROWS[1:], {}, ["no header", "column_names"], id="no header"),
         pytest.param(
+            [[9.5, 2, -1, "east", -3], *ROWS[1:]],
+            {"target_column": 2},
+            ["no header", "column_names"],
+            id="target's name among the data",
+        ),
+        pytest.param(
             [["a", "a", "b", "c", "y"], *ROWS[1:]],
             {},
             ["Duplicate", "'a'", "column_names"],

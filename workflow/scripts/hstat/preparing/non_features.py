@@ -31,10 +31,10 @@ _FEWEST_ROWS = 10
 
 
 class Reason(NamedTuple):
-    """A decision of the step "left out". Unless it is `certain`, the config has to confirm it."""
+    """A decision of the step "left out". With a `doubt`, the config has to confirm it."""
 
     decision: str
-    certain: bool = True
+    doubt: str = ""  # continues "Column 'x' ..."
 
 
 def reason_to_leave_out(column: Column) -> Reason | None:
@@ -64,20 +64,22 @@ def _reason_without_name(column: Column) -> Reason:
         return Reason("row index" if values.is_unique else "no header")
     if values.is_unique and (values % 1 == 0).all():
         # pandas and R keep the rows' old numbers when some rows are removed.
-        return Reason("row index", values.is_monotonic_increasing or counts_rows(values.to_numpy()))
+        is_clear = values.is_monotonic_increasing or counts_rows(values.to_numpy())
+        return Reason("row index", "" if is_clear else "has no header, and may number the rows")
     # A few numbers beside a table are notes in its margin.
-    return Reason("no header", 2 * values.count() < len(values))
+    is_clear = 2 * values.count() < len(values)
+    return Reason("no header", "" if is_clear else "holds numbers, but has no header")
 
 
 def _reason_for_numbers(column: Column) -> Reason | None:
     name, values = column.name, column.values.to_numpy()
     if _DATE_NAME.fullmatch(name) and dates_of_numbers(column.values) is not None:
-        return Reason("date or time", certain=False)
+        return Reason("date or time", "is named like a date, but holds plain numbers")
     is_id = _ID_NAME.fullmatch(name)
     if (is_id or _COUNTER_NAME.fullmatch(name)) and counts_rows(values):
         return Reason("identifier")
     if is_id and not np.nansum(values % 1) and len(pd.unique(values)) > min(_MANY, len(values) - 1):
-        return Reason("identifier", certain=False)
+        return Reason("identifier", "is named like an identifier, but does not count the rows")
     return None
 
 

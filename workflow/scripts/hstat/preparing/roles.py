@@ -13,12 +13,6 @@ from hstat.reading.columns import Column
 from hstat.reading.options import Name, Note
 
 _MOST_ROWS = 50
-_DOUBTS = {
-    "identifier": "is named like an identifier, but does not merely count the rows",
-    "row index": "has no header, and may be the rows' old numbers",
-    "no header": "holds numbers, but has no header",
-    "date or time": "is named like a date, but holds plain numbers",
-}
 
 
 @dataclass(frozen=True)
@@ -73,7 +67,7 @@ def assign_roles(table: Table, choices: Choices, notes: list[Note]) -> Roles:
     _refuse_two_roles(target, weight, group, time, chosen or ())
     notes += [Note(role, c.name) for role, c in (("groups", group), ("time", time)) if c]
 
-    features, left_out, doubts = {}, [], []
+    features, left_out, doubts = {}, [], {}
     for name, column in find.table.columns.items():
         if column is target or column is weight:
             continue
@@ -86,7 +80,7 @@ def assign_roles(table: Table, choices: Choices, notes: list[Note]) -> Roles:
             )
         elif reason and chosen is None:
             notes.append(Note(reason.decision, name))
-            doubts += [] if reason.certain else [_doubt(name, reason)]
+            doubts |= {name: reason.doubt} if reason.doubt else {}
         elif not choices.encode_categorical and (name in declared or _holds_labels(column)):
             notes.append(Note("not numeric", name))
         else:
@@ -187,15 +181,7 @@ def _refuse_doubtful_rows(table: Table, settled: set[str]) -> None:
         )
 
 
-def _doubt(name: str, reason: Reason) -> str:
-    return (
-        f"Column {name!r} {_DOUBTS[reason.decision]}. If it is no feature, list it in "
-        "`exclude_cols`, or name it as `group_column` or `time_column` where it is one. To use it, "
-        "list the features in `feature_cols`."
-    )
-
-
-def _refuse_faults(columns: list[Column], features: list[Column], doubts: list[str]) -> None:
+def _refuse_faults(columns: list[Column], features: list[Column], doubts: dict[str, str]) -> None:
     """Name several faults at once, so that one round of corrections is enough."""
     faults = {column.name: column.fault for column in columns if column.fault}
     faults |= {
@@ -209,5 +195,11 @@ def _refuse_faults(columns: list[Column], features: list[Column], doubts: list[s
         lines.append(f"Columns {listed(list(faults)[5:])} cannot be read either.")
     if any(column.name in faults for column in features):
         lines.append("To leave a column out, list it in `exclude_cols`.")
-    if lines or doubts:
-        raise HstatError("\n".join([*lines, *doubts[:5]]))
+    lines += [
+        f"Column {name!r} {doubt}. If it is no feature, list it in `exclude_cols`, or name it as "
+        "`group_column` or `time_column` where it is one. To use it, list the features in "
+        "`feature_cols`."
+        for name, doubt in list(doubts.items())[:5]
+    ]
+    if lines:
+        raise HstatError("\n".join(lines))

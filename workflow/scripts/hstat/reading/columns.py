@@ -68,14 +68,16 @@ class Column:
 
 
 def typed_columns(body: Body, options: Options) -> list[Column]:
-    """Type every column. The body is emptied on the way, to free its text."""
+    """Type every column. The body's numbers give way to the columns' own, to free memory."""
     reader = _Reader(body, options)
     columns: dict[int, Column] = {}
     waiting: dict[int, WrittenNumbers] = {}
     for position in range(len(body.columns)):
         result = reader.read(position)
         if isinstance(result, Column):
-            columns[position], body.columns[position] = result, None
+            columns[position] = result
+            if not is_text(body.columns[position]):
+                body.columns[position] = result.raw
         else:
             waiting[position] = result
     # Only now is it known what the other columns say about the decimal mark.

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from statistics import median_low
 
 from hstat.errors import HstatError, listed
@@ -141,10 +141,10 @@ def _guess_row(head: _Head, target: Name | None) -> int:
     for index in filter(head.is_wide, head.used):
         cells, words = filled(head.rows[index]), head.words_over_numbers(index)
         # Data may hold a number that equals the target's name, such as 2020.
-        may_be_numbers = words or (not has_names and _are_in_order(head, index))
+        may_be_numbers = words or (not has_names and _counts_columns(head, index))
         names = cells if may_be_numbers else list(filter(is_word, cells))
         names_target = target is not None and bool(matches(target, names))
-        if names_target or words or not head.numeric:
+        if names_target or may_be_numbers or (not head.numeric and len(set(cells)) == len(cells)):
             likeness[index] = names_target, len(set(cells)) + words
         if head.is_full(index) and not words:
             break
@@ -159,11 +159,14 @@ def _guess_row(head: _Head, target: Name | None) -> int:
     return _lower_of_two(head, max(likeness, key=likeness.__getitem__))
 
 
-def _are_in_order(head: _Head, index: int) -> bool:
-    """Whether the row's numbers rise or fall throughout, as years or 0, 1, 2 do."""
+def _counts_columns(head: _Head, index: int) -> bool:
+    """Whether the row's numbers are years in order, or run in even steps such as 0, 1, 2."""
     readings = (parse_number(head.rows[index][column]) for column in head.numeric)
     numbers = [number.point or 0 for number in readings if number]
-    return sorted(set(numbers)) in (numbers, numbers[::-1])
+    steps = [round(later - earlier, 9) for earlier, later in pairwise(numbers)]
+    is_even = len(steps) > 1 and len(set(steps)) == 1
+    are_years = bool(numbers) and all(1900 <= number <= 2100 for number in numbers)
+    return (is_even or are_years) and min(steps, default=1) * max(steps, default=1) > 0
 
 
 def _lower_of_two(head: _Head, index: int) -> int:

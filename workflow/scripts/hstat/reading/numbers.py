@@ -23,7 +23,7 @@ from hstat.reading.options import Note
 
 # Codes such as 007, and whole numbers too long for a float, are not plain.
 _PLAIN_WHOLE = re.compile(r"-?(?:0|[1-9][0-9]{0,14})")
-_PLAIN_FRACTION = re.compile(r"-?[0-9]*([.,])[0-9]+(?:[eE][+-]?[0-9]+)?|-?[0-9]+[eE][+-]?[0-9]+")
+_PLAIN_FRACTION = re.compile(r"-?[0-9]*[.,][0-9]+(?:[eE][+-]?[0-9]+)?|-?[0-9]+[eE][+-]?[0-9]+")
 _LIKE_THOUSANDS = re.compile(r"-?[1-9][0-9]{0,2}[.,][0-9]{3}")
 CODE = r"^(0[0-9]+|-?[0-9]{16,})$"
 _FEW = 20
@@ -32,21 +32,13 @@ _FEW = 20
 def plain_mark(cells: Sequence[str], decimal: str | None) -> str | None:
     """The decimal mark of cells that are all plain numbers: "" if whole, None if not plain."""
     known = {cell for cell in cells if cell and cell not in MISSING_IN_NUMBERS}
-    fractions = [
-        _PLAIN_FRACTION.fullmatch(cell) for cell in known if not _PLAIN_WHOLE.fullmatch(cell)
-    ]
-    marks = {match[1] for match in fractions if match and match[1]}
-    if not known or not all(fractions) or len(marks) > 1:
+    fractions = {cell for cell in known if not _PLAIN_WHOLE.fullmatch(cell)}
+    marks = set("".join(fractions)) & set(".,")
+    if not known or len(marks) > 1 or not all(map(_PLAIN_FRACTION.fullmatch, fractions)):
         return None
-    if not marks:
-        return ""
-    mark = marks.pop()
-    if decimal is not None:
-        return mark if mark == decimal else None
-    proven = any(
-        match and match[1] and not _LIKE_THOUSANDS.fullmatch(match[0]) for match in fractions
-    )
-    return mark if proven else None
+    mark = "".join(marks)
+    is_proven = any(mark in cell and not _LIKE_THOUSANDS.fullmatch(cell) for cell in fractions)
+    return mark if mark in ("", decimal) or (is_proven and not decimal) else None
 
 
 def plain_numbers(text: pa.ChunkedArray, mark: str) -> pa.ChunkedArray | None:

@@ -85,11 +85,15 @@ def _footnotes(
 
 
 def _repeated_headers(body: Body) -> np.ndarray:
-    """Where tables were pasted one below another."""
+    """Where tables were pasted one below another.
+
+    Data can equal a header such as 0, 1, 2, so some name must be in no other row.
+    """
     named = [(name, column) for name, column in zip(body.names, body.columns, strict=False) if name]
-    same = np.full(len(body.rows), len(named) > 1 and all(is_text(column) for _, column in named))
+    same, counts = np.full(len(body.rows), len(named) > 1), []
     for name, column in named:
-        if not same.any():
+        equal = pc.equal(column.cast(pa.string()), name).fill_null(False).to_numpy()
+        counts.append(equal.sum())
+        if not (same := same & equal).any():
             break
-        same &= pc.equal(column, name).fill_null(False).to_numpy()
-    return same
+    return same & (same.sum() in counts)

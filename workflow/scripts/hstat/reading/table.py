@@ -1,7 +1,7 @@
 """One entry for every format: from a file to named, typed columns."""
 
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -88,7 +88,8 @@ def read_table(path: Path, **settings: Any) -> Table:
 
 
 def _read_table(path: Path, options: Options) -> Table:
-    table = _read_columns(path, options)
+    body = _read_body(path, options)
+    table = _typed_table(path, body, options)
     if options.as_text or options.keep_rows == "all" or table.notes[0].detail == "parquet":
         return table
     target = [table.columns[name] for name in matches(options.target or "", table.columns)]
@@ -98,9 +99,10 @@ def _read_table(path: Path, options: Options) -> Table:
         row: suspect for at, suspect in found.items() if (row := int(table.rows[at])) not in kept
     }
     if totals := [row for row, suspect in suspects.items() if suspect.verdict == "proven"]:
-        # Anew, since a summary's label or decimals may have changed a column's type.
         del table, target
-        table = _read_columns(path, options, totals)
+        body.skip(np.isin(body.rows, totals), "total row skipped")
+        # Anew, since a summary's label or decimals may have changed a column's type.
+        table = _typed_table(path, body, options)
     table.notes.extend(
         Note("named like a summary", suspect.column, 1, suspect.label)
         for row, suspect in suspects.items()
@@ -109,13 +111,12 @@ def _read_table(path: Path, options: Options) -> Table:
     return replace(table, doubts={row: s for row, s in suspects.items() if s.verdict == "doubtful"})
 
 
-def _read_columns(path: Path, options: Options, totals: Sequence[int] = ()) -> Table:
-    body = _read_body(path, options)
-    body.skip(np.isin(body.rows, totals), "total row skipped")
+def _typed_table(path: Path, body: Body, options: Options) -> Table:
     names = _spread(body) if options.column_names else body.names
     names = (names + [""] * len(body.columns))[: len(body.columns)]
     refuse_duplicates(names)
-    body.names = [name or _made_up_name(position, names) for position, name in enumerate(names)]
+    complete = [name or _made_up_name(position, names) for position, name in enumerate(names)]
+    body = replace(body, names=complete, notes=list(body.notes))
     columns = {}
     for position, column in enumerate(typed_columns(body, options)):
         if names[position] or column.raw.null_count < len(column.raw):

@@ -74,7 +74,7 @@ def _without_doubtful_rows(
 
 def _why_excluded(column: Column) -> str | None:
     if reason := reason_to_leave_out(column):
-        return reason.decision if reason.certain else f"{CHECK}probably {reason.decision}"
+        return f"{CHECK}probably {reason.decision}" if reason.doubt else reason.decision
     if column.fault:
         return f"{CHECK}it {column.fault}"
     if column.kind == "text" and column.values.nunique() > limits.MAX_LEVELS:
