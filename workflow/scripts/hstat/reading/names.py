@@ -1,9 +1,9 @@
 """Finding the column or sheet that a name in the config means."""
 
-import difflib
 import unicodedata
 from collections.abc import Collection
 
+from hstat.errors import did_you_mean
 from hstat.reading.cells import as_written
 from hstat.reading.options import Name
 
@@ -23,10 +23,6 @@ def matches(name: Name, names: Collection[str]) -> list[str]:
     return [other for other in names if loose(other) in wanted]
 
 
-def nearest(name: Name, names: Collection[str]) -> str | None:
-    """The likeliest meaning of a misspelt or shortened name."""
-    wanted = loose(name)
-    by_key = {loose(other): other for other in names}
-    close = difflib.get_close_matches(wanted, by_key, n=1)
-    close = close or [key for key in by_key if len(wanted) > 1 and wanted in key]
-    return by_key[close[0]] if close else None
+def suggestion(name: Name, names: Collection[str]) -> str:
+    """A sentence on what a misspelt or shortened name may mean. Empty if no name is near."""
+    return did_you_mean(as_written(name), names, simplify=loose)

@@ -1,8 +1,10 @@
 """Cutting delimited text into cells, with Arrow's parser."""
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
+from itertools import groupby
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -23,6 +25,7 @@ _EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
 _STAND_IN = "\x1f"  # Arrow takes only one ASCII character as the separator
 _QUOTED = r'"(?:[^"]|"")*+"'
 _SPACED_CELL = re.compile(rf"{_QUOTED}|[^ \t]+")
+_LENGTH = attrgetter("actual_columns")
 # Arrow sets up each column anew for each block, so wide tables need large blocks.
 _BLOCK_PER_COLUMN = 64 << 10
 _LARGEST_BLOCK = 64 << 20
@@ -48,7 +51,7 @@ def find_separator(lines: list[str], given: str | None) -> str:
 def _even_rows(lines: list[str], separator: str) -> int:
     text = pa.py_buffer(parsable("".join(lines), separator).encode())
     uncut, others = _parse(text, separator, [pa.string()])
-    widths = Counter(row.actual_columns for row in others)
+    widths = Counter(map(_LENGTH, others))
     return max(widths.values()) if len(others) >= max(1, len(uncut) / 2) else 0
 
 
@@ -78,18 +81,17 @@ def split(
     Most rows should have one cell for each of the `types`. Any further cells are text.
     """
     even, uneven = _parse(text, separator, types, skip, **converting)
-    by_length = defaultdict(list)
-    for row in uneven:
-        by_length[row.actual_columns].append(row)
-    lengths, width = np.full(len(even) + len(uneven), len(types)), max([len(types), *by_length])
-    refuse_oversize(len(lengths), width)
-    refuse_sparse(len(lengths), width, len(even) * len(types))
-    parts, places = [even], [row.number - skip - 1 for rows in by_length.values() for row in rows]
-    for length, rows in by_length.items():
+    uneven.sort(key=_LENGTH)
+    places = [row.number - skip - 1 for row in uneven]
+    lengths = np.full(len(even) + len(uneven), len(types))
+    lengths[places] = list(map(_LENGTH, uneven))
+    refuse_oversize(len(lengths), width := lengths.max(initial=0))
+    refuse_sparse(len(lengths), width, lengths.sum())
+    parts = [even]
+    for length, rows in groupby(uneven, _LENGTH):
         again = pa.py_buffer("".join(f"{row.text}\n" for row in rows).encode())
         padded = [*types, *[pa.string()] * length][:length]
         parts.append(_parse(again, separator, padded, **converting)[0])
-    lengths[places] = [length for length, rows in by_length.items() for _ in rows]
     table = pa.concat_tables(parts, promote_options="default")
     if uneven:
         table = table.take(np.argsort(np.r_[np.delete(np.arange(len(table)), places), places]))

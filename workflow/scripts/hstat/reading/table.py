@@ -15,7 +15,7 @@ from hstat.reading.body import Body
 from hstat.reading.columns import Column, typed_columns
 from hstat.reading.delimited import read_delimited
 from hstat.reading.header import refuse_duplicates
-from hstat.reading.names import matches, nearest
+from hstat.reading.names import matches, suggestion
 from hstat.reading.options import Name, Note, Options
 from hstat.reading.parquet import read_parquet
 from hstat.reading.sheets import read_sheet
@@ -59,19 +59,17 @@ class Table:
             return self.columns[found[0]]
         if found:
             raise HstatError(f"{str(name)!r} in `{key}` fits {listed(found)}. Spell one exactly.")
-        close = nearest(name, self.columns)
+        hint = suggestion(name, self.columns) or self._advice()
         raise HstatError(
-            f"There is no column {str(name)!r} (`{key}`). "
-            + (f"Did you mean {close!r}? " if close else "")
-            + f"The columns are {listed(self.columns, 30)}."
-            + ("" if close else self._advice_on_headers())
+            f"There is no column {str(name)!r} (`{key}`). The columns are "
+            f"{listed(self.columns, 30)}. {hint}".rstrip()
         )
 
-    def _advice_on_headers(self) -> str:
+    def _advice(self) -> str:
         read = {note.decision: note for note in self.notes}
         if "header row" not in read:
             return ""
-        advice = " If these are not the headers, set `header_row` or `column_names`."
+        advice = "If these are not the headers, set `header_row` or `column_names`."
         if "separator" in read and len(self.columns) == 1:
             advice += " If they run together, set `separator`."
         if "encoding" in read and not "".join(self.columns).isascii():
@@ -140,8 +138,7 @@ def _read_body(path: Path, options: Options) -> Body:
         body = _READERS.get(signature, read_delimited)(path, options)
     except FileNotFoundError:
         siblings = [other.name for other in path.parent.glob("*")]
-        close = nearest(path.name, siblings)
-        hint = f"Did you mean {close!r}?" if close else f"Relative paths start from {Path.cwd()}."
+        hint = suggestion(path.name, siblings) or f"Relative paths start from {Path.cwd()}."
         raise HstatError(f"The file does not exist. Check `path`. {hint}") from None
     except (OSError, EOFError, zlib.error) as error:
         raise HstatError(
