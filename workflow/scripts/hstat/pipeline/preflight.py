@@ -24,9 +24,7 @@ def overwritten_inputs(study: Study, dataset_list: Any) -> Iterator[str]:
     for run in study.runs:
         written |= {(run.dataset, name) for name in DatasetFiles.names()}
         names = set(RunFiles.names()) - {RunFiles(Path()).exports.name}
-        written |= {(f"{run.dataset}/{run.model}", name) for name in receipt["files"]}
-            if _identity(log := folder / "logs" / f"{path.stem}.log", until=second + 2)[1]:
-                log.unlink()
+        written |= {(f"{run.dataset}/{run.model}", name) for name in names}
     results = {str(Path(scope, name)).casefold() for scope, name in written}
     inputs = {one.get("path") for run in study.runs for one in (run.table, run.model_settings)}
     inputs.add(dataset_list if isinstance(dataset_list, str) else None)
