@@ -67,7 +67,7 @@ def assign_roles(table: Table, choices: Choices, notes: list[Note]) -> Roles:
     _refuse_two_roles(target, weight, group, time, chosen or ())
     notes += [Note(role, c.name) for role, c in (("groups", group), ("time", time)) if c]
 
-    features, left_out, doubts = {}, [], {}
+    features, left_out, doubts = {}, [], dict[str, str]()
     for name, column in find.table.columns.items():
         if column is target or column is weight:
             continue
