@@ -6,31 +6,25 @@ datasets:
   reactor:
     path: data/reactor.csv
     target_column: yield
-    models: [forest, tested_boosting]
 
   # Real, from scikit-learn: the progress of diabetes in 442 patients after a year.
   diabetes:
     path: data/diabetes.csv
     target_column: progression
     categorical_cols: [sex]
-    models: [forest, boosting]
+    models: [auto]
 
 models:
-  forest:
-    model_type: random_forest
-    max_depth: 5 # a list, such as [3, 5, 8], makes one run a value
+  auto:
+    model_type: auto # the best of a few candidates, by cross-validation
 
   boosting:
     model_type: gradient_boosting
-
-  tested_boosting:
-    model_type: gradient_boosting
+    max_depth: 3 # a list, such as [3, 5, 8], makes one run a value
     analysis:
-      # Each replicate is a refit. 19 is the fewest that can reach p = 0.05; for a paper, use 199.
-      null_replicates: 19
-      bootstrap_replicates: 10
+      cv_folds: 5 # so that the summary can compare it with auto
 
 report:
   top_k_pairs: 5
-  language: en # zh: figures, report and methods text in Chinese
+  language: en # zh: figures, report and paper in Chinese
   sheet_names: zh # en: the same sheets under English names

@@ -36,7 +36,32 @@ def diabetes() -> pd.DataFrame:
     return table.rename(columns={"target": "progression"}).astype({"sex": int})
 
 
+def provinces(count: int = 30, years: int = 12) -> pd.DataFrame:
+    """A made-up panel in Chinese. One interaction: regulation amplifies the effect of research.
+
+    A province keeps its features and its error from year to year.
+    """
+    random = np.random.default_rng(0)
+    province = np.repeat(np.arange(count), years)
+    lasting, passing = random.normal(size=(6, count)), random.normal(size=(6, count * years))
+    research, regulation, urban, industry, trade, error = 0.7 * (lasting[:, province] + passing)
+    response = 1.2 + 0.12 * research + 0.04 * regulation + 0.06 * urban - 0.05 * industry
+    response += 0.06 * research * regulation + 0.04 * error
+    columns = {
+        "省份": [f"省{number + 1:02}" for number in province],
+        "年份": np.tile(np.arange(2010, 2010 + years), count),
+        "研发投入": 2 + 0.5 * research,
+        "环境规制": 5 + regulation,
+        "城镇化率": 58 + 9 * urban,
+        "第二产业占比": 42 + 7 * industry,
+        "对外开放度": 30 + 8 * trade,
+        "绿色生产率": response,
+    }
+    return pd.DataFrame(columns).round(3)
+
+
 if __name__ == "__main__":
     for make in (reactor, diabetes):
         path = Path(__file__).with_name(f"{make.__name__}.csv")
         make().to_csv(path, index=False, lineterminator="\n")
+    provinces().to_excel(Path(__file__).with_name("省级面板.xlsx"), index=False)

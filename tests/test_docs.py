@@ -7,12 +7,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+import docx
 import pandas as pd
 import pytest
 import yaml
 
 from hstat.config import resolve
-from hstat.storage import read_json
 
 ROOT = Path(__file__).parents[1]
 PAGES = sorted([*ROOT.glob("README*.md"), *ROOT.glob("docs/*.md")])
@@ -50,12 +50,15 @@ def checkout(tmp_path_factory):
     return folder
 
 
+def confirmed(path):
+    pairs = pd.read_parquet(path).query("confirmed")
+    return {frozenset(pair) for pair in pairs[["feature_1", "feature_2"]].to_numpy()}
+
+
 def test_the_example_runs_and_finds_its_two_interactions(checkout):
     python(checkout, "-m", "snakemake", "--cores", "2", "--snakefile", str(ROOT / "Snakefile"))
-    summary = pd.read_parquet(checkout / "results/summary.parquet")
-    assert summary.groupby(["dataset", "model"]).ngroups == 4
-    real = summary.query("p_adjusted <= 0.05")
-    assert {frozenset(pair) for pair in real[["feature_1", "feature_2"]].to_numpy()} == {
+    assert len(pd.read_parquet(checkout / "results/runs.parquet").query("status == 'ok'")) == 3
+    assert confirmed(checkout / "results/reactor/auto/pairs.parquet") == {
         frozenset(["temperature", "pressure"]),
         frozenset(["catalyst", "time"]),
     }
@@ -67,13 +70,17 @@ def test_the_walkthrough_and_the_checks_of_its_numbers(checkout):
     (export,) = (checkout / "results/reactor/boosting/exports").iterdir()
     assert (export / "plots/top_pairs.pdf").is_file()
     follow("docs/outputs.md", checkout)
-    run = checkout / "results/reactor/boosting"
+    (audit,) = checkout.glob("audit_*.parquet")
     page = (ROOT / "docs/outputs.md").read_text(encoding="utf-8")
-    documented = set(re.findall(r"`(\w+)`", page))
-    tables = [*run.glob("*.parquet"), *run.glob("pd2d/*/1-*"), *run.glob("replicates/*/1.*")]
-    for path in [*tables, *checkout.glob("audit_*.parquet"), *run.parent.glob("prep*.parquet")]:
-        assert set(pd.read_parquet(path)) <= documented, path
-    assert set(read_json(run / "analysis.json")) <= documented
+    assert set(pd.read_parquet(audit)) <= set(re.findall(r"`(\w+)`", page))
+
+
+def test_the_chinese_walkthrough_goes_from_a_panel_to_a_word_file(checkout):
+    follow("docs/walkthrough.zh.md", checkout)
+    run = checkout / "results/省级面板/auto"
+    assert confirmed(run / "pairs.parquet") == {frozenset(["研发投入", "环境规制"])}
+    (paper,) = run.glob("exports/*/paper.docx")
+    assert "研发投入强度" in " ".join(one.text for one in docx.Document(paper).paragraphs)
 
 
 @pytest.mark.parametrize("page", ["README.md", "docs/python.md"])

@@ -34,10 +34,29 @@ def test_every_result_is_in_a_record_and_every_job_has_a_log(original):
     assert set(original.logs()) == jobs - {"d/m/manifest"}
 
 
-def test_each_stage_gets_all_its_keywords_and_needs_only_the_jobs_that_its_rule_names(tmp_path):
-    workspace = Workspace(tmp_path, analysis={"null_replicates": 1, "grid_points": 4})
+@pytest.fixture(scope="module")
+def complete(tmp_path_factory):
+    """A run with every stage."""
+    analysis = {"null_replicates": 1, "bootstrap_replicates": 1, "grid_points": 4}
+    models = {"m": {"model_type": "auto"}}
+    workspace = Workspace(tmp_path_factory.mktemp("complete"), models=models, analysis=analysis)
     workspace.run("figures", cores=2)
-    records = JobRecords(workspace.results)
+    return workspace
+
+
+def test_the_manual_names_every_column_and_key(complete):
+    page = (ROOT / "docs/outputs.md").read_text(encoding="utf-8")
+    documented = set(re.findall(r"`(\w+)`", page)) | set("abcy")
+    for path in complete.results.rglob("*.parquet"):
+        if "plots" not in path.parts:
+            columns = {re.sub("_(cv|train)$", "", name) for name in pd.read_parquet(path)}
+            assert columns <= documented, path
+    for name in ("d/dataset.json", "d/m/analysis.json"):
+        assert set(json.loads((complete.results / name).read_bytes())) <= documented
+
+
+def test_each_stage_gets_all_its_keywords_and_only_the_files_of_its_rule(complete, tmp_path):
+    records = JobRecords(complete.results)
     for job in [*records.jobs_in("d"), *records.jobs_in("d/m")]:
         record, stage = records.get(job), job.split("/")[-1].partition("-")[0]
         if stage in ("manifest", "preprocess"):
@@ -48,7 +67,7 @@ def test_each_stage_gets_all_its_keywords_and_needs_only_the_jobs_that_its_rule_
                 copy = sandbox / earlier.rpartition("/")[0] / file
                 copy.parent.mkdir(parents=True, exist_ok=True)
                 shutil.copy(records.folder(earlier) / file, copy)
-        stage = {"null": "replicate"}.get(stage, stage)
+        stage = {"null": "replicate", "bootstrap": "replicate"}.get(stage, stage)
         run = importlib.import_module(f"hstat.stages.{stage}").run
         keywords = list(inspect.signature(run).parameters)[2:]
         assert sorted(record.stamp["settings"]) == sorted(keywords), job
