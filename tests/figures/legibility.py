@@ -16,13 +16,13 @@ def drawn_texts(figure):
             found.append((label.get_text(), label.get_window_extent(renderer)))
 
     with mock.patch.object(Text, "draw", note):
-        FigureCanvasAgg(figure).draw()
+        FigureCanvasAgg(figure).figure.draw_without_rendering()
     return found
 
 
-def faults(figure):
+def faults(figure, texts=None):
     """Words that leave the page, or that touch other words."""
-    texts = drawn_texts(figure)
+    texts = texts or drawn_texts(figure)
     assert texts
     page = figure.bbox
     cut_off = [

@@ -12,9 +12,12 @@ import pytest
 from legibility import drawn_texts, faults
 from PIL import Image
 
+from hstat.errors import HstatError
 from hstat.layout import RunFiles
 from hstat.presentation.figures import writing
+from hstat.presentation.labels import labels_of, require_columns
 from hstat.presentation.language import catalog
+from hstat.presentation.results import Results
 from hstat.stages import figures, plots
 from runs import CLASSIC, finished_run
 
@@ -34,18 +37,23 @@ MAIN = [
 ]
 
 
-def draw(stage, files, **settings):
-    """The stage's list, by name; and for each name, its last figure's words and all its faults."""
+def draw(stage, files, *, pixels=False, **settings):
+    """The stage's list, by name; and for each name, its last figure's words and all its faults.
+
+    The files are empty without `pixels`, which take as long as all the rest.
+    """
     words, found = {}, []
     fitted = writing.fitted
 
     def inspect(*arguments):
         drawing = fitted(*arguments)
-        words[drawing.name] = [text for text, _ in drawn_texts(drawing.canvas.figure)]
-        found.extend(faults(drawing.canvas.figure))
+        texts = drawn_texts(drawing.canvas.figure)
+        words[drawing.name] = [text for text, _ in texts]
+        found.extend(faults(drawing.canvas.figure, texts))
         return drawing
 
-    with mock.patch.object(writing, "fitted", inspect):
+    content = writing.file_content if pixels else lambda *_: b""
+    with mock.patch.multiple(writing, fitted=inspect, file_content=content):
         stage.run(files, 1, **REPORT | (MORE if stage is figures else {}) | settings)
     listed = pd.read_parquet(files.figure_list if stage is plots else files.more_figure_list)
     return listed.set_index("name"), words, found
@@ -61,7 +69,7 @@ def plain_table(rows=200):
 @pytest.fixture(scope="module")
 def tested(tmp_path_factory):
     files = finished_run(tmp_path_factory.mktemp("tested"), plain_table(), "y", null_replicates=2)
-    return files, *draw(plots, files)
+    return files, *draw(plots, files, pixels=True)
 
 
 @pytest.fixture
@@ -160,14 +168,17 @@ def test_a_users_matplotlib_settings_neither_change_the_figures_nor_are_changed(
         assert first.read_bytes() == second.read_bytes()
 
 
-def test_further_processes_draw_the_same_files(copied):
+def test_further_processes_draw_the_same_files_and_progress_is_logged(copied, caplog):
     def drawn(threads):
         shutil.rmtree(copied.plots)
         figures.run(copied, threads, **REPORT | MORE)
         listed = pd.read_parquet(copied.more_figure_list)
         return [(file, (copied.folder / file).read_bytes()) for file in listed["file"]]
 
-    alone = drawn(1)
+    with caplog.at_level("INFO", "hstat"):
+        alone = drawn(1)
+    assert "feature 3 of 3" in caplog.text
+    assert "pair 3 of 3" in caplog.text
     with mock.patch.object(writing, "fitted", wraps=writing.fitted) as here:
         assert drawn(2) == alone
     assert here.call_count < len(alone)
@@ -176,7 +187,7 @@ def test_further_processes_draw_the_same_files(copied):
 def test_a_paper_gets_journal_widths_letters_labels_and_real_chinese_text(copied):
     style = {"figure_style": "paper", "language": "zh", "figure_formats": ["pdf", "svg"]}
     labels = {"A": "温度 (℃)", "y": "产量"}
-    listed, words, found = draw(plots, copied, labels=labels, top_k_pairs=1, **style)
+    listed, words, found = draw(plots, copied, pixels=True, labels=labels, top_k_pairs=1, **style)
     assert not found
     for file in listed["file"][listed["file"].str.endswith("png")]:
         with Image.open(copied.folder / file) as picture:
@@ -244,7 +255,7 @@ def test_awkward_names_and_many_classes_and_levels_stay_legible_text(tmp_path):
         }
     )
     files = finished_run(tmp_path, frame, "y", missing="keep")
-    listed, words, found = draw(plots, files)
+    listed, words, found = draw(plots, files, pixels=True)
     assert not found
     assert {r"$x_1$ {a}/\x07", "_Temp", "_temp"} <= set(words["interaction_heatmap"])
     assert "missing" in words["partial_dependence"]
@@ -299,7 +310,7 @@ def test_classic_figures_show_h2_and_dummies_and_ice_averages_to_the_pd(tmp_path
     listed, words, _ = draw(plots, files)
     assert {"Pairwise H²", "kind_u"} <= set(words["interaction_heatmap"])
     assert "weighted" in listed.loc["top_pairs", "caption"]
-    figures.run(files, 1, **REPORT | MORE | {"multiclass": "max", "ice_rows": 60, "top_k_pairs": 1})
+    draw(figures, files, multiclass="max", ice_rows=60, top_k_pairs=1)
     tables = list(map(pd.read_parquet, files.plots.glob("features/*.parquet")))
     assert len(tables) == 4
     for table in tables:
@@ -322,8 +333,21 @@ def test_a_caption_says_all_where_nothing_is_left_out(tested, copied):
     assert "全部 3 个特征" in captions["feature_comparison"]
 
 
-def test_the_further_figures_log_their_progress(copied, caplog):
-    with caplog.at_level("INFO", "hstat"):
-        figures.run(copied, 1, **REPORT | MORE | {"top_k_pairs": 1})
-    assert "feature 3 of 3" in caplog.text
-    assert "pair 1 of 1" in caplog.text
+@pytest.mark.parametrize("stage", [plots, figures])
+def test_a_label_for_no_column_is_refused_with_the_nearest_name(copied, stage):
+    with pytest.raises(HstatError, match=r"no column 'knid' \(`labels`\). Did you mean 'kind'"):
+        draw(stage, copied, labels={"a": "Dose", "knid": "Kind"})
+
+
+def test_a_label_may_be_for_a_column_that_is_no_feature(tmp_path):
+    frame = plain_table(40).assign(
+        day=pd.date_range("2020", periods=40), same=1, w=2.0, Out=range(40)
+    )
+    frame = frame.assign(site=np.arange(40) // 4, out=np.arange(40) % 3)
+    keys = {"date_parts": {"day": ["year", "weekday"]}, "exclude_cols": ["out", "Out"]}
+    keys |= {"weight_column": "w", "group_column": "site", "feature_groups": {"ab": ["a", "b"]}}
+    results = Results(finished_run(tmp_path, frame, "y", **keys))
+    require_columns(results, [*frame.columns, "day_year", "ab", "kind_u", "SITE"])
+    assert labels_of(results, {"SITE": "Clinic"})("site") == "Clinic"
+    with pytest.raises(HstatError, match="'OUT' in `labels` fits 'Out', 'out'"):
+        require_columns(results, ["OUT"])

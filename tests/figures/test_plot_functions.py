@@ -1,5 +1,6 @@
 import doctest
 import re
+from inspect import signature
 from pathlib import Path
 
 import matplotlib as mpl
@@ -210,13 +211,15 @@ def test_a_large_pair_does_not_round_the_others_away(X, draw):
     assert [label.get_text() for label in ax.texts] == ["10.9", "0.439", "0.367"]
 
 
-def test_the_docstrings_examples_run():
-    names = {}
-    for described in [plot, *(getattr(plot, name) for name in plot.__all__)]:
-        examples = doctest.DocTestParser().get_examples(described.__doc__)
-        exec("".join(example.source for example in examples), names)
-        assert described is plot or names.pop("ax").has_data()
-        pyplot.close("all")
+@pytest.mark.parametrize("name", plot.__all__)
+def test_the_docstring_lists_the_keywords_and_its_example_draws(name):
+    function = getattr(plot, name)
+    section = re.split(r"\w+\n-+\n", function.__doc__)[1]
+    assert re.findall(r"^(\w+) :", section, re.MULTILINE) == [*signature(function).parameters]
+    names, examples = {}, doctest.DocTestParser().get_examples(function.__doc__)
+    exec("".join(example.source for example in examples), names)
+    assert names["ax"].has_data()
+    pyplot.close("all")
 
 
 def test_the_manuals_example_runs(tmp_path, monkeypatch):

@@ -1,26 +1,32 @@
 """The text must be true of the run: it says what was done, and nothing that was not."""
 
 import re
+from functools import partial
 from string import Formatter
 
 import joblib
 import numpy as np
 import pandas as pd
 import pytest
-from reported import additive, reported, table
+import reported as helpers
+from reported import additive, table
 from sklearn.ensemble import RandomForestRegressor
 
 from hstat.presentation.language import LANGUAGES, catalog
 from hstat.presentation.numbers import number
+from hstat.presentation.report import RUN_LINKS, report_page
 from hstat.presentation.text.answer import answer
 from hstat.presentation.text.paper import paper
 from hstat.presentation.text.topics import topics
+from hstat.presentation.workbook import RunWorkbook
+from hstat.presentation.xlsx import write_workbook
 
+# The size of the grids matters to none of these checks.
+reported = partial(helpers.reported, grid_points=6)
 BOOSTING = {"model_type": "gradient_boosting", "n_estimators": 15}
 
 
-def words(run, language="en"):
-    described = run.described(language)
+def words(described):
     text = paper(described)
     captions = [each.caption for each in (*text.figures, *text.tables)]
     plain = [line for topic in topics(described) for line in topic.sentences]
@@ -29,13 +35,15 @@ def words(run, language="en"):
 
 def check(run, says, never=()):
     """Also that the Chinese text has the same numbers, and that both pages can be written."""
-    english, chinese = words(run), words(run, "zh")
+    in_english, in_chinese = run.described(), run.described("zh")
+    english, chinese = words(in_english), words(in_chinese)
     assert [phrase for phrase in says if phrase not in english + chinese] == []
     assert [phrase for phrase in (*never, "nan", "{") if phrase in english + chinese] == []
     decimals = re.compile(r"\d+\.\d+")
     assert set(decimals.findall(english)) == set(decimals.findall(chinese))
-    assert run.workbook().exists()
-    assert run.report("zh").exists()
+    write_workbook(RunWorkbook(in_english, "zh", 10**6).sheets(), run.files.workbook)
+    assert run.files.workbook.exists()
+    assert report_page(in_chinese, RUN_LINKS)
 
 
 def classes(count):

@@ -76,3 +76,9 @@ def test_several_targets_are_described_in_common_units(tmp_path):
     X = table(40)[["a", "b"]]
     model = RandomForestRegressor(2, random_state=0).fit(X, np.c_[X.a * X.b, 1000 * X.a])
     assert "standardised prediction" in first_screen(hstat.report(model, X, path=tmp_path / "r"))
+
+
+def test_a_label_for_no_column_is_refused(tmp_path):
+    X = table(40)[["a", "b"]].add_prefix("dose_")
+    with pytest.raises(hstat.HstatError, match=r"no column 'does_a'.*Did you mean 'dose_a'"):
+        hstat.report(lambda t: t.dose_a, X, path=tmp_path / "r.html", labels={"does_a": "Dose"})

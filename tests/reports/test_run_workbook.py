@@ -83,6 +83,21 @@ def test_the_top_sheet_gives_verdicts_and_describes_the_confirmed_pair_alone(boo
     assert top["effect"][0] in book["结论与说明"]["text"].tolist()
 
 
+def test_confirmed_pairs_lead_the_short_tables_whatever_ranks_the_pairs(tmp_path):
+    frame = table().assign(y=lambda t: pd.qcut(t.y, 3, list("LMH")))
+    run = reported(tmp_path, frame, recipe="classic", pd_sample_size=30, grid_points=5)
+    pairs = pd.read_parquet(run.files.pairs)
+    assert pairs["H2"].is_monotonic_decreasing
+    (rank,) = pairs.loc[pairs["confirmed"], "rank"]
+    assert rank > 1
+    book = read(run.workbook(top_k_pairs=2, sheet_names="en"))
+    assert book["Top pairs"]["rank"].tolist() == [rank, 1]
+    assert book["Top pairs"]["effect"].notna().tolist() == [True, False]
+    assert book["Table 2 Top pairs"].iloc[:, 0].tolist() == [rank, 1]
+    assert book["All pairs"]["rank"].tolist() == pairs["rank"].tolist()
+    assert book["Paper text"]["text"].str.contains("Confirmed pairs are listed first").sum() == 1
+
+
 def test_a_cell_shows_the_digits_that_the_report_shows(tmp_path):
     values = [170.35, 31812.4, 0.5, 0.01234, 9.996, 2e-7]
     write_workbook([Sheet("s", pd.DataFrame({"strength": values}))], tmp_path / "book.xlsx")

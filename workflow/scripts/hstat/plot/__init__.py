@@ -1,20 +1,7 @@
 """Draw hstat's tables with matplotlib.
 
 Every function takes a table from hstat's functions or from a run's parquet files, and returns the
-axes. Your rcParams are used, never changed. All share three keywords:
-
-    ax: The axes to draw on. By default, those of a new figure.
-    language: "en" or "zh".
-    title: Replaces the default title, which names the table's output and scale.
-
-The examples start from this:
-
->>> import hstat
->>> import pandas as pd
->>> from sklearn.datasets import load_diabetes
->>> from sklearn.ensemble import GradientBoostingRegressor
->>> X, y = load_diabetes(return_X_y=True, as_frame=True)
->>> model = GradientBoostingRegressor(n_estimators=20, random_state=0).fit(X, y)
+axes. Your rcParams are used, never changed.
 """
 
 from hstat.plot.effects import ale, ice, interaction, interaction_plot, partial_dependence, slices

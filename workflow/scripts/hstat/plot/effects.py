@@ -5,6 +5,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from hstat.errors import HstatError
+from hstat.plot.docstrings import documented
 from hstat.presentation.figures import choosing, curves, panel, surfaces
 from hstat.presentation.figures.choosing import Features
 from hstat.presentation.figures.interaction_plot import band_table, draw_interaction_plot
@@ -12,6 +13,7 @@ from hstat.presentation.figures.messages import say
 from hstat.statistics.kinds import pair_effects
 
 
+@documented
 def partial_dependence(
     table: pd.DataFrame,
     features: Features = None,
@@ -24,21 +26,26 @@ def partial_dependence(
 ) -> Axes:
     """A feature's PD, one curve an output; or a pair's PD surface, for one output.
 
-    Args:
-        table: The result of `hstat.partial_dependence`, or a run's `pd1d.parquet`.
-        features, output: Which to draw, if the table holds several.
-        data: The rows. A curve then gets a histogram, and a surface's empty cells are hatched.
-        ax, language, title: See `hstat.plot`.
+    Parameters
+    ----------
+    table : DataFrame
+        The result of `hstat.partial_dependence`, or a run's `pd1d.parquet`.
+    $features
+    $output
+    data : DataFrame, optional
+        The rows. A curve then gets a histogram, and a surface's empty cells are hatched.
+    $axes_and_result
 
-    Returns:
-        The axes.
-
-    >>> ax = hstat.plot.partial_dependence(hstat.partial_dependence(model, X, "bmi"), data=X)
+    Examples
+    --------
+    $example
+    >>> ax = hstat.plot.partial_dependence(hstat.partial_dependence(model, X, "a"), data=X)
     """
     table = choosing.effect(table, "pd", "hstat.partial_dependence", features, output, data)
     return _draw_effect(table, "pd", ax, language, title)
 
 
+@documented
 def ale(
     table: pd.DataFrame,
     features: Features = None,
@@ -50,20 +57,24 @@ def ale(
 ) -> Axes:
     """A feature's ALE curves over a histogram, or a pair's second-order ALE surface.
 
-    Args:
-        table: The result of `hstat.ale`.
-        features, output: Which to draw, if the table holds several.
-        ax, language, title: See `hstat.plot`.
+    Parameters
+    ----------
+    table : DataFrame
+        The result of `hstat.ale`.
+    $features
+    $output
+    $axes_and_result
 
-    Returns:
-        The axes.
-
-    >>> ax = hstat.plot.ale(hstat.ale(model, X, "bmi"))
+    Examples
+    --------
+    $example
+    >>> ax = hstat.plot.ale(hstat.ale(model, X, "a"))
     """
     table = choosing.effect(table, "ale", "hstat.ale", features, output)
     return _draw_effect(table, "ale", ax, language, title)
 
 
+@documented
 def interaction(
     surface: pd.DataFrame,
     main_effects: pd.DataFrame,
@@ -77,18 +88,22 @@ def interaction(
 ) -> Axes:
     """What a pair's PD surface holds beyond its two features' own curves.
 
-    Args:
-        surface: The result of `hstat.partial_dependence` for a pair.
-        main_effects: The PD curves of both features, in one table and on the same grids.
-        features, output: Which to draw, if the table holds several.
-        data: The rows. Cells without any are then hatched.
-        ax, language, title: See `hstat.plot`.
+    Parameters
+    ----------
+    $surface
+    main_effects : DataFrame
+        The PD curves of both features, in one table and on the same grids.
+    $features
+    $output
+    data : DataFrame, optional
+        The rows. Cells without any are then hatched.
+    $axes_and_result
 
-    Returns:
-        The axes.
-
-    >>> surface = hstat.partial_dependence(model, X, ("bmi", "bp"))
-    >>> curves = [hstat.partial_dependence(model, X, name) for name in ("bmi", "bp")]
+    Examples
+    --------
+    $example
+    >>> surface = hstat.partial_dependence(model, X, ("a", "b"))
+    >>> curves = [hstat.partial_dependence(model, X, name) for name in ("a", "b")]
     >>> ax = hstat.plot.interaction(surface, pd.concat(curves), data=X)
     """
     surface = _surface(surface, features, output, data)
@@ -97,6 +112,7 @@ def interaction(
     return _draw_effect(table, "interaction", ax, language, title)
 
 
+@documented
 def interaction_plot(
     surface: pd.DataFrame,
     features: Features = None,
@@ -112,17 +128,20 @@ def interaction_plot(
     The curves run along the feature with the larger main effect. Rings mark the points between
     which two curves differ most.
 
-    Args:
-        surface: The result of `hstat.partial_dependence` for a pair.
-        features: Which pair to draw, if the table holds several.
-        data: The rows, which decide the bands and how far each curve goes.
-        output: Which class. By default, the one in which the pair interacts most.
-        ax, language, title: See `hstat.plot`.
+    Parameters
+    ----------
+    $surface
+    $features
+    data : DataFrame
+        The rows, which decide the bands and how far each curve goes.
+    output : optional
+        Which class to draw. By default, the one in which the pair interacts most.
+    $axes_and_result
 
-    Returns:
-        The axes.
-
-    >>> surface = hstat.partial_dependence(model, X, ("bmi", "bp"))
+    Examples
+    --------
+    $example
+    >>> surface = hstat.partial_dependence(model, X, ("a", "b"))
     >>> ax = hstat.plot.interaction_plot(surface, data=X)
     """
     surface = _surface(surface, features, output, data)
@@ -133,6 +152,7 @@ def interaction_plot(
     return panel.with_title(ax, title, surface[surface["output"] == effect.output], language)
 
 
+@documented
 def slices(
     surface: pd.DataFrame,
     features: Features = None,
@@ -144,15 +164,17 @@ def slices(
 ) -> Axes:
     """One feature's PD at up to five values of the other, over the whole grid.
 
-    Args:
-        surface: The result of `hstat.partial_dependence` for a pair.
-        features, output: Which to draw, if the table holds several.
-        ax, language, title: See `hstat.plot`.
+    Parameters
+    ----------
+    $surface
+    $features
+    $output
+    $axes_and_result
 
-    Returns:
-        The axes.
-
-    >>> surface = hstat.partial_dependence(model, X, ("bmi", "bp"))
+    Examples
+    --------
+    $example
+    >>> surface = hstat.partial_dependence(model, X, ("a", "b"))
     >>> ax = hstat.plot.slices(surface)
     """
     surface = _surface(surface, features, output)
@@ -163,6 +185,7 @@ def slices(
     return panel.with_title(ax, title, surface, language)
 
 
+@documented
 def ice(
     table: pd.DataFrame,
     feature: str | int | None = None,
@@ -176,17 +199,23 @@ def ice(
 ) -> Axes:
     """One curve a row, and their mean.
 
-    Args:
-        table: The result of `hstat.ice`.
-        feature, output: Which to draw, if the table holds several.
-        centred: Whether each curve starts at zero.
-        colour: A column of the X that `hstat.ice` got, whose values colour the curves.
-        ax, language, title: See `hstat.plot`.
+    Parameters
+    ----------
+    table : DataFrame
+        The result of `hstat.ice`.
+    feature : name, optional
+        Which to draw, if the table holds several.
+    $output
+    centred : bool, default False
+        Whether each curve starts at zero.
+    colour : Series, optional
+        A column of the X that `hstat.ice` got, whose values colour the curves.
+    $axes_and_result
 
-    Returns:
-        The axes.
-
-    >>> ax = hstat.plot.ice(hstat.ice(model, X, "bmi"), centred=True, colour=X["bp"])
+    Examples
+    --------
+    $example
+    >>> ax = hstat.plot.ice(hstat.ice(model, X, "a"), centred=True, colour=X["b"])
     """
     column = "ice_centred" if centred else "ice"
     table = choosing.effect(table, column, "hstat.ice", feature, output)

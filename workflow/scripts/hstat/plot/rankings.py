@@ -5,12 +5,14 @@ from collections.abc import Sequence
 import pandas as pd
 from matplotlib.axes import Axes
 
+from hstat.plot.docstrings import documented
 from hstat.presentation.figures import bars, choosing, panel
 from hstat.presentation.figures.heatmap import draw_heatmap, features_by_rank
 from hstat.presentation.figures.network import MOST_LINKS, draw_network, links_of
 from hstat.presentation.results import confirmed_first
 
 
+@documented
 def heatmap(
     pairs: pd.DataFrame,
     *,
@@ -21,14 +23,15 @@ def heatmap(
 ) -> Axes:
     """Every pair's statistic as a square of cells. Confirmed pairs are framed.
 
-    Args:
-        pairs: The result of `hstat.pairwise`, or a run's `pairs.parquet`.
-        statistic: pure_strength, strength, H2, H or share. By default, the one that ranks.
-        ax, language, title: See `hstat.plot`.
+    Parameters
+    ----------
+    $pairs
+    $statistic
+    $axes_and_result
 
-    Returns:
-        The axes.
-
+    Examples
+    --------
+    $example
     >>> ax = hstat.plot.heatmap(hstat.pairwise(model, X))
     """
     pairs, statistic = choosing.ranked(pairs, statistic)
@@ -37,6 +40,7 @@ def heatmap(
     return panel.with_title(ax, title, pairs, language)
 
 
+@documented
 def top_pairs(
     pairs: pd.DataFrame,
     top: int = 10,
@@ -48,15 +52,17 @@ def top_pairs(
 ) -> Axes:
     """Bars for the first pairs, each with its verdict and null band if the table has them.
 
-    Args:
-        pairs: The result of `hstat.pairwise`, or a run's `pairs.parquet`.
-        top: How many pairs.
-        statistic: pure_strength, strength, H2, H or share. By default, the one that ranks.
-        ax, language, title: See `hstat.plot`.
+    Parameters
+    ----------
+    $pairs
+    top : int, default 10
+        How many pairs.
+    $statistic
+    $axes_and_result
 
-    Returns:
-        The axes.
-
+    Examples
+    --------
+    $example
     >>> ax = hstat.plot.top_pairs(hstat.pairwise(model, X), top=5)
     """
     ranking = choosing.ranked(pairs, None)[1]
@@ -68,6 +74,7 @@ def top_pairs(
     return panel.with_title(ax, title, pairs, language)
 
 
+@documented
 def network(
     pairs: pd.DataFrame,
     top: int = MOST_LINKS,
@@ -79,15 +86,17 @@ def network(
 ) -> Axes:
     """The first pairs as links between their features, of which at most 24 are shown.
 
-    Args:
-        pairs: The result of `hstat.pairwise`, or a run's `pairs.parquet`.
-        top: How many pairs.
-        statistic: pure_strength, strength, H2, H or share. By default, the one that ranks.
-        ax, language, title: See `hstat.plot`.
+    Parameters
+    ----------
+    $pairs
+    top : int, default 30
+        How many pairs.
+    $statistic
+    $axes_and_result
 
-    Returns:
-        The axes.
-
+    Examples
+    --------
+    $example
     >>> ax = hstat.plot.network(hstat.pairwise(model, X))
     """
     pairs, statistic = choosing.ranked(pairs, statistic)
@@ -97,6 +106,7 @@ def network(
     return panel.with_title(ax, title, pairs, language)
 
 
+@documented
 def overall(
     features: pd.DataFrame,
     top: int = 20,
@@ -107,14 +117,17 @@ def overall(
 ) -> Axes:
     """Bars of overall H for the features that interact most.
 
-    Args:
-        features: The result of `hstat.overall`, or a run's `features.parquet`.
-        top: How many features.
-        ax, language, title: See `hstat.plot`.
+    Parameters
+    ----------
+    features : DataFrame
+        The result of `hstat.overall`, or a run's `features.parquet`.
+    top : int, default 20
+        How many features.
+    $axes_and_result
 
-    Returns:
-        The axes.
-
+    Examples
+    --------
+    $example
     >>> ax = hstat.plot.overall(hstat.overall(model, X))
     """
     choosing.require(features, ["feature", "H2"], "hstat.overall")
@@ -126,6 +139,7 @@ def overall(
     return panel.with_title(ax, title, features, language)
 
 
+@documented
 def partners(
     pairs: pd.DataFrame,
     features: Sequence[str] | None = None,
@@ -136,15 +150,17 @@ def partners(
 ) -> Axes:
     """Each feature's pairwise H with the partner in its highest-ranked pair.
 
-    Args:
-        pairs: The result of `hstat.pairwise`, or a run's `pairs.parquet`.
-        features: Which to show. By default, the first 20 that the ranking names.
-        ax, language, title: See `hstat.plot`.
+    Parameters
+    ----------
+    $pairs
+    features : list, optional
+        Which to show. By default, the first 20 that the ranking names.
+    $axes_and_result
 
-    Returns:
-        The axes.
-
-    >>> ax = hstat.plot.partners(hstat.pairwise(model, X), ["bmi", "bp"])
+    Examples
+    --------
+    $example
+    >>> ax = hstat.plot.partners(hstat.pairwise(model, X), ["a", "b"])
     """
     pairs = choosing.ranked(pairs, None)[0]
     names = features_by_rank(pairs)[:20] if features is None else list(map(str, features))
