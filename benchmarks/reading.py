@@ -24,7 +24,7 @@ import pyarrow.csv
 import pyarrow.parquet
 
 from hstat.layout import DatasetFiles
-from hstat.preparing.choices import Choices
+from hstat.preparing.choices import PreparingChoices
 from hstat.preparing.dataset import prepare
 from hstat.reading import read_table
 from hstat.stages import preprocess
@@ -59,7 +59,7 @@ def read_with_pandas(path: Path, threads: int) -> None:
 
 def read_and_prepare(path: Path, threads: int) -> None:
     pyarrow.set_cpu_count(threads)
-    prepare(read_table(path, target="y"), Choices(target_column="y"))
+    prepare(read_table(path, target="y"), PreparingChoices(target_column="y"))
 
 
 def whole_stage(path: Path, threads: int) -> None:

@@ -62,14 +62,14 @@ def preprocessed(folder, content, name="table.csv", target_column="y", **setting
     path.write_bytes(content.encode() if isinstance(content, str) else content)
     files = DatasetFiles(folder / "results")
     preprocess.run(files, 1, path=str(path), target_column=target_column, **settings)
-    record = pd.read_parquet(files.preparation)
+    notes = pd.read_parquet(files.preparation)
     return SimpleNamespace(
         files=files,
         raw=pd.read_parquet(files.raw),
         table=pd.read_parquet(files.processed),
-        facts=storage.read_json(files.record),
-        record=record,
-        noted=lambda decision: record[record["decision"] == decision].set_index("column"),
+        record=storage.read_json(files.record),
+        preparation=notes,
+        noted=lambda decision: notes[notes["decision"] == decision].set_index("column"),
     )
 
 

@@ -19,8 +19,8 @@ def test_groups_and_times_are_kept_but_are_no_features(tmp_path):
     )
     table.loc[0, "y"] = np.nan
     result = preprocessed(tmp_path, table, group_column="Patient ID", time_column="day")
-    assert result.facts["features"] == ["dose", "price", "count", "site"]
-    assert (result.facts["group"], result.facts["time"]) == ("patient_id", "day")
+    assert result.record["features"] == ["dose", "price", "count", "site"]
+    assert (result.record["group"], result.record["time"]) == ("patient_id", "day")
     assert result.table["patient_id"].tolist() == table["patient_id"][1:].astype(str).tolist()
     assert result.table["day"].tolist() == DAYS[1:].tolist()
     assert pd.read_parquet(result.files.left_out)["tag"].tolist() == table["tag"][1:].tolist()
@@ -49,7 +49,7 @@ def test_a_date_gives_the_same_parts_however_it_is_written(tmp_path, form):
     table = TABLE.assign(day=counts[form] if form in counts else DAYS.strftime(form))
     parts = ["year", "month", "weekday", "hour"]
     result = preprocessed(tmp_path, table, date_parts={"day": parts})
-    assert result.facts["features"][4:] == [f"day_{part}" for part in parts]
+    assert result.record["features"][4:] == [f"day_{part}" for part in parts]
     for part in ("year", "month", "hour"):
         assert result.table[f"day_{part}"].tolist() == getattr(DAYS, part).tolist()
     assert result.table["day_weekday"].tolist() == [name[:3] for name in DAYS.day_name()]
@@ -91,7 +91,7 @@ def test_level_order_comes_first_and_makes_codes_a_category(tmp_path):
     assert list(result.table["site"].cat.categories) == ["north", "None", "east"]
     assert list(result.table["grade"].cat.categories) == ["3", "2", "1"]
     assert result.table["grade"].tolist() == ["3", "1", "2"] * 20
-    assert result.facts["class_order"] == ["poor", "good"]
+    assert result.record["class_order"] == ["poor", "good"]
 
 
 @pytest.mark.parametrize("save", [as_text, lambda rows: as_workbook(data=rows)])
@@ -108,7 +108,7 @@ def test_one_unit_throughout_is_read_and_recorded(tmp_path, unit):
 
     result = preprocessed(tmp_path, rows_of(TABLE, count=written, y=written))
     assert_same(result.table, TABLE)
-    assert result.facts["units"] == {"count": unit.strip(), "y": unit.strip()}
+    assert result.record["units"] == {"count": unit.strip(), "y": unit.strip()}
 
 
 @pytest.mark.parametrize(
@@ -146,7 +146,7 @@ def test_a_target_that_features_determine_is_pointed_out(tmp_path, target, names
 
 def test_duplicate_rows_are_kept_counted_and_traced(tmp_path):
     result = preprocessed(tmp_path, pd.concat([TABLE, TABLE[:7]]))
-    assert result.facts["duplicate_rows"] == result.noted("duplicate rows")["count"].item() == 7
+    assert result.record["duplicate_rows"] == result.noted("duplicate rows")["count"].item() == 7
     assert pd.read_parquet(result.files.rows)["first_copy"].tolist() == [*range(60), *range(7)]
 
 

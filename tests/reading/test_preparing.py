@@ -90,7 +90,7 @@ def test_a_column_that_is_no_feature_is_left_out_with_a_remark(tmp_path, values,
     assert_same(result.table, clean_table(60))
     assert list(result.noted(reason).index) == list(values)
     assert any(
-        re.match(f"Left out .*{next(iter(values))}", line) for line in remarks(result.record)
+        re.match(f"Left out .*{next(iter(values))}", line) for line in remarks(result.preparation)
     )
 
 
@@ -131,7 +131,7 @@ def test_numbers_that_only_their_name_speaks_against_need_the_config(tmp_path, v
 )
 def test_a_feature_that_resembles_one_stays(tmp_path, values):
     result = preprocessed(tmp_path, clean_table(60).assign(**values))
-    assert result.facts["features"][-1] == next(iter(values))
+    assert result.record["features"][-1] == next(iter(values))
 
 
 def test_a_feature_that_nearly_copies_the_target_is_pointed_out(tmp_path):
@@ -174,7 +174,7 @@ def test_likely_missing_codes_and_misspelt_levels_are_pointed_out(tmp_path):
 )
 def test_the_task_follows_the_target(tmp_path, values, task, expected, dtype):
     result = preprocessed(tmp_path, clean_table().assign(y=values), task=task)
-    assert result.facts["task"] == expected
+    assert result.record["task"] == expected
     assert_same(result.table[["y"]], pd.DataFrame({"y": values}).astype(dtype))
 
 
@@ -231,7 +231,7 @@ def test_a_fault_is_named_and_leaves_earlier_results_alone(tmp_path, table, sett
 
 
 def test_the_check_counts_encoded_columns(tmp_path):
-    assert preprocessed(tmp_path, clean_table()[["site", "y"]]).facts["features"] == ["site"]
+    assert preprocessed(tmp_path, clean_table()[["site", "y"]]).record["features"] == ["site"]
 
 
 def test_identical_runs_write_identical_files(tmp_path):
@@ -240,5 +240,5 @@ def test_identical_runs_write_identical_files(tmp_path):
     preprocessed(tmp_path, clean_table())
     assert {path: path.read_bytes() for path in first} == first
     assert (
-        result.facts["sha256"] == hashlib.sha256((tmp_path / "table.csv").read_bytes()).hexdigest()
+        result.record["sha256"] == hashlib.sha256((tmp_path / "table.csv").read_bytes()).hexdigest()
     )

@@ -168,7 +168,9 @@ def test_percentages_under_a_percent_header_are_fractions_with_a_caution(tmp_pat
     for content in (text, formatted_as_percent([0.159, 0.07] * 30, range(2, 62))):
         result = preprocessed(tmp_path, content)
         assert result.table["灰分(%)"].tolist() == [0.159, 0.07] * 30
-        assert any(re.search(r"\(15.9%\).*divided by 100", line) for line in remarks(result.record))
+        assert any(
+            re.search(r"\(15.9%\).*divided by 100", line) for line in remarks(result.preparation)
+        )
 
 
 def test_a_percent_format_on_only_some_cells_stops(tmp_path):

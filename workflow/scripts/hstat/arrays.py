@@ -1,6 +1,6 @@
-"""The array types that the numerical code passes around, and ways to pick a column's values."""
+"""The array types that the numerical code passes around, and helpers for a table's columns."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from typing import Any
 
 import numpy as np
@@ -59,3 +59,10 @@ def distinct_rows(frame: pd.DataFrame) -> tuple[Ints, Ints]:
         values = distinct_values(column)
         combination = pd.factorize(combination * len(values) + places_among(values, column))[0]
     return np.unique(combination, return_index=True)[1], combination
+
+
+def unused_name(name: str, taken: Container[str]) -> str:
+    """For a new column: the name, with underscores added until no other column has it."""
+    while name in taken:
+        name += "_"
+    return name

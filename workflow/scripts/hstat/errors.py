@@ -1,7 +1,7 @@
 """The one error that users are meant to see, and the wording of names in its messages."""
 
 import difflib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 
 class HstatError(ValueError):
@@ -13,6 +13,11 @@ def listed(names: Iterable[object], most: int = 8) -> str:
     quoted = [repr(str(name)) for name in names]
     rest = f" and {len(quoted) - most} more" if len(quoted) > most else ""
     return ", ".join(quoted[:most]) + rest
+
+
+def require_choice(name: str, value: object, choices: Sequence[str]) -> None:
+    if value not in choices:
+        raise HstatError(f"`{name}` is {value!r}. Choose from {listed(choices)}.")
 
 
 def did_you_mean(

@@ -278,7 +278,3 @@ class Config(Section):
     """What is computed."""
     report: ReportConfig = ReportConfig()
     """How the results are shown."""
-
-
-# The former names, until the last callers have moved.
-Analysis, Dataset, Report = AnalysisConfig, DatasetConfig, ReportConfig

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from hstat.arrays import Floats
-from hstat.errors import HstatError, listed
+from hstat.errors import HstatError, listed, require_choice
 from hstat.models.ensemble import Ensemble, Link, both_classes
 from hstat.models.groups import FeatureGroups
 from hstat.models.levels import label
@@ -164,11 +164,6 @@ def explain(
     if multiclass == "max":
         return replace(output, kind="largest", names=["largest"])
     return replace(output, names=names)
-
-
-def require_choice(name: str, value: object, choices: tuple[str, ...]) -> None:
-    if value not in choices:
-        raise HstatError(f"`{name}` is {value!r}. Choose from {listed(choices)}.")
 
 
 def _place_of(positive_class: object, classes: list[str]) -> int:

@@ -7,9 +7,9 @@ from matplotlib.axes import Axes
 
 from hstat.plot.docstrings import documented
 from hstat.presentation.figures import bars, choosing, panel
-from hstat.presentation.figures.heatmap import draw_heatmap, features_by_rank
+from hstat.presentation.figures.heatmap import draw_heatmap
 from hstat.presentation.figures.network import MOST_LINKS, draw_network, links_of
-from hstat.presentation.results import confirmed_first
+from hstat.presentation.results import confirmed_first, features_by_rank
 
 
 @documented

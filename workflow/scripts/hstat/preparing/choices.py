@@ -7,7 +7,7 @@ from hstat.reading.options import Name
 
 
 @dataclass(frozen=True)
-class Choices:
+class PreparingChoices:
     """docs/config.md explains each key."""
 
     target_column: Name

@@ -7,7 +7,7 @@ import pandas as pd
 
 from hstat import limits
 from hstat.errors import HstatError
-from hstat.preparing.choices import Choices
+from hstat.preparing.choices import PreparingChoices
 from hstat.preparing.decisions import preparation_table
 from hstat.preparing.duplicates import first_copies
 from hstat.preparing.features import kept_values, prepare_features
@@ -38,14 +38,14 @@ class Prepared:
     record: DatasetRecord
 
 
-def prepare(table: Table, choices: Choices) -> Prepared:
+def prepare(table: Table, choices: PreparingChoices) -> Prepared:
     try:
         return _prepare(table, choices, list(table.notes))
     except HstatError as error:
         raise type(error)(f"{table.path}: {error}") from None
 
 
-def _prepare(table: Table, choices: Choices, notes: list[Note]) -> Prepared:
+def _prepare(table: Table, choices: PreparingChoices, notes: list[Note]) -> Prepared:
     roles = assign_roles(table, choices, notes)
     kept = usable_rows(roles, choices.missing, table.rows, notes)
     rows, name = table.rows[kept], roles.target.name

@@ -30,24 +30,24 @@ _MANY = 20
 _FEWEST_ROWS = 10
 
 
-class Reason(NamedTuple):
+class ReasonToLeaveOut(NamedTuple):
     """A decision of the step "left out". With a `doubt`, the config has to confirm it."""
 
     decision: str
     doubt: str = ""  # continues "Column 'x' ..."
 
 
-def reason_to_leave_out(column: Column) -> Reason | None:
+def reason_to_leave_out(column: Column) -> ReasonToLeaveOut | None:
     if column.kind == "empty":
-        return Reason("empty")
+        return ReasonToLeaveOut("empty")
     if _INDEX_NAME.fullmatch(column.name) or not column.named:
         return _reason_without_name(column)
     if column.kind == "date":
-        return Reason("date or time")
+        return ReasonToLeaveOut("date or time")
     if column.kind == "number":
         return _reason_for_numbers(column)
     if column.kind == "text" and (decision := _reason_for_text(column)):
-        return Reason(decision)
+        return ReasonToLeaveOut(decision)
     return None
 
 
@@ -58,28 +58,32 @@ def counts_rows(values: np.ndarray) -> bool:
     return bool((np.diff(np.sort(values)) == 1).all())
 
 
-def _reason_without_name(column: Column) -> Reason:
+def _reason_without_name(column: Column) -> ReasonToLeaveOut:
     values = column.values
     if column.kind != "number":
-        return Reason("row index" if values.is_unique else "no header")
+        return ReasonToLeaveOut("row index" if values.is_unique else "no header")
     if values.is_unique and (values % 1 == 0).all():
         # pandas and R keep the rows' old numbers when some rows are removed.
         is_clear = values.is_monotonic_increasing or counts_rows(values.to_numpy())
-        return Reason("row index", "" if is_clear else "has no header, and may number the rows")
+        return ReasonToLeaveOut(
+            "row index", "" if is_clear else "has no header, and may number the rows"
+        )
     # A few numbers beside a table are notes in its margin.
     is_clear = 2 * values.count() < len(values)
-    return Reason("no header", "" if is_clear else "holds numbers, but has no header")
+    return ReasonToLeaveOut("no header", "" if is_clear else "holds numbers, but has no header")
 
 
-def _reason_for_numbers(column: Column) -> Reason | None:
+def _reason_for_numbers(column: Column) -> ReasonToLeaveOut | None:
     name, values = column.name, column.values.to_numpy()
     if _DATE_NAME.fullmatch(name) and dates_of_numbers(column.values) is not None:
-        return Reason("date or time", "is named like a date, but holds plain numbers")
+        return ReasonToLeaveOut("date or time", "is named like a date, but holds plain numbers")
     is_id = _ID_NAME.fullmatch(name)
     if (is_id or _COUNTER_NAME.fullmatch(name)) and counts_rows(values):
-        return Reason("identifier")
+        return ReasonToLeaveOut("identifier")
     if is_id and not np.nansum(values % 1) and len(pd.unique(values)) > min(_MANY, len(values) - 1):
-        return Reason("identifier", "is named like an identifier, but does not count the rows")
+        return ReasonToLeaveOut(
+            "identifier", "is named like an identifier, but does not count the rows"
+        )
     return None
 
 

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from hstat.errors import HstatError, listed
-from hstat.preparing.choices import Choices
+from hstat.preparing.choices import PreparingChoices
 from hstat.preparing.dates import as_dates, date_part
-from hstat.preparing.non_features import Reason, counts_rows, reason_to_leave_out
+from hstat.preparing.non_features import ReasonToLeaveOut, counts_rows, reason_to_leave_out
 from hstat.preparing.target import as_target
 from hstat.reading import Table
 from hstat.reading.columns import Column
@@ -49,7 +49,7 @@ class _Finder:
         return list(dict.fromkeys(self.one(name, key).name for name in names))
 
 
-def assign_roles(table: Table, choices: Choices, notes: list[Note]) -> Roles:
+def assign_roles(table: Table, choices: PreparingChoices, notes: list[Note]) -> Roles:
     derived = _date_parts(_Finder(table, notes), choices)
     find = _Finder(replace(table, columns=table.columns | derived), notes)
     target = find.one(choices.target_column, "target_column")
@@ -99,7 +99,7 @@ def assign_roles(table: Table, choices: Choices, notes: list[Note]) -> Roles:
     return Roles(target, weight, group, time, ordered, left_out, categorical, order, groups)
 
 
-def _as_asked(column: Column, asked: str, reason: Reason | None) -> Note:
+def _as_asked(column: Column, asked: str, reason: ReasonToLeaveOut | None) -> Note:
     """A column that the config leaves out keeps the reason that it would have had."""
     if reason or column.fault:
         return Note(reason.decision if reason else "unreadable", column.name, detail=asked)
@@ -115,7 +115,7 @@ def _numbers_from_one(column: Column) -> bool:
     return column.kind == "number" and values.iloc[0] in (0, 1) and counts_rows(values.to_numpy())
 
 
-def _date_parts(find: _Finder, choices: Choices) -> dict[str, Column]:
+def _date_parts(find: _Finder, choices: PreparingChoices) -> dict[str, Column]:
     derived: dict[str, Column] = {}
     for source, parts in choices.date_parts.items():
         column = find.one(source, "date_parts")
@@ -134,7 +134,7 @@ def _date_parts(find: _Finder, choices: Choices) -> dict[str, Column]:
 
 
 def _feature_groups(
-    find: _Finder, choices: Choices, features: dict[str, Column]
+    find: _Finder, choices: PreparingChoices, features: dict[str, Column]
 ) -> dict[str, list[str]]:
     groups, grouped = {}, set[str]()
     for group, names in choices.feature_groups.items():

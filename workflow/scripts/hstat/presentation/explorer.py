@@ -11,7 +11,7 @@ from hstat.presentation.analysed import analysed
 from hstat.presentation.language import Messages
 from hstat.presentation.leading import output_words
 from hstat.presentation.numbers import number
-from hstat.presentation.results import PAIR, Results, is_interaction
+from hstat.presentation.results import PAIR, Results, features_by_rank, is_interaction
 from hstat.presentation.text.described_run import DescribedRun
 from hstat.presentation.text.verdicts import verdict_with_p
 from hstat.statistics.cells import cell_edges, cell_of, grid_points
@@ -40,10 +40,10 @@ def explorer_data(run: DescribedRun, listed: pd.DataFrame) -> dict[str, Any]:
     """For the `listed` pairs, which the page's table holds, and for those of the heatmap."""
     results, outputs = run.results, run.record.outputs
     everything = results.pairs
-    in_heatmap = _features_of(pd.concat([run.confirmed, everything]))[:MOST_FEATURES]
+    in_heatmap = features_by_rank(pd.concat([run.confirmed, everything]))[:MOST_FEATURES]
     is_mapped = everything[PAIR].isin(in_heatmap).all(axis=1)
     pairs = everything[is_mapped | everything.index.isin(listed.index)]
-    names = list(dict.fromkeys([*in_heatmap, *_features_of(pairs)]))
+    names = list(dict.fromkeys([*in_heatmap, *features_by_rank(pairs)]))
     curves = results.pd1d[results.pd1d["feature"].isin(names)]
     axes = {str(name): _axis(curve, outputs) for name, curve in curves.groupby("feature")}
     by_interest = pd.concat([run.confirmed, pairs]).drop_duplicates("rank")
@@ -73,10 +73,6 @@ def explorer_data(run: DescribedRun, listed: pd.DataFrame) -> dict[str, Any]:
         ],
         "surfaces": len(surfaces),
     }
-
-
-def _features_of(pairs: pd.DataFrame) -> list[str]:
-    return list(pd.unique(pairs[PAIR].to_numpy().ravel()))
 
 
 def _numbers(run: DescribedRun, pairs: pd.DataFrame) -> dict[tuple[str, str, str], str]:
@@ -139,7 +135,7 @@ def _affordable(pairs: pd.DataFrame, axes: dict[str, _Axis]) -> pd.DataFrame:
 def _surfaces(
     results: Results, pairs: pd.DataFrame, axes: dict[str, _Axis]
 ) -> dict[tuple[str, str], dict[str, Any]]:
-    X = analysed(results, _features_of(pairs))
+    X = analysed(results, features_by_rank(pairs))
     cells = {name: cell_of(X[name], axes[name].shown) for name in X}
     interacts = is_interaction(pairs.set_index(PAIR)["share"]).to_dict()
     packed = {}

@@ -9,7 +9,7 @@ from hstat.presentation.analysed import analysed, row_weights
 from hstat.presentation.labels import Labels, labels_of
 from hstat.presentation.language import Messages
 from hstat.presentation.numbers import feature_values, number
-from hstat.presentation.results import PAIR, Results
+from hstat.presentation.results import PAIR, Results, features_by_rank
 from hstat.records import AnalysisRecord
 from hstat.statistics.kinds import PairEffect, pair_effects
 
@@ -27,7 +27,7 @@ def effects_of(results: Results, pairs: pd.DataFrame) -> list[PairEffect]:
     """What the model does with each of some rows of `pairs`."""
     if pairs.empty:
         return []
-    X = analysed(results, list(pd.unique(pairs[PAIR].to_numpy().ravel())))
+    X = analysed(results, features_by_rank(pairs))
     effects = pair_effects(results.surfaces(pairs), X, row_weights(results))
     return [effects[one, other] for one, other in pairs[PAIR].to_numpy()]
 

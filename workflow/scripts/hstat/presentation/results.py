@@ -20,6 +20,11 @@ def is_interaction(share: Any) -> Any:
     return share > _ROUNDING_SHARE
 
 
+def features_by_rank(pairs: pd.DataFrame) -> list[str]:
+    """The features, in the order of the first pair that each is in."""
+    return list(pd.unique(pairs[PAIR].to_numpy().ravel()))
+
+
 def confirmed_first(pairs: pd.DataFrame) -> pd.DataFrame:
     """Whatever ranked them. The confirmed pairs keep their order, and so do the others."""
     if "verdict" not in pairs:

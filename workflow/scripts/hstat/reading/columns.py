@@ -21,7 +21,7 @@ from hstat.reading.cells import (
     parse_number,
 )
 from hstat.reading.numbers import WrittenNumbers
-from hstat.reading.options import Note, Options
+from hstat.reading.options import Note, ReadingOptions
 
 Kind = Literal["number", "boolean", "text", "date", "empty"]
 
@@ -67,7 +67,7 @@ class Column:
         return Column(self.name, "text", self.raw, self.written.where(self.values.notna()))
 
 
-def typed_columns(body: Body, options: Options) -> list[Column]:
+def typed_columns(body: Body, options: ReadingOptions) -> list[Column]:
     """Type every column. The body's numbers give way to the columns' own, to free memory."""
     reader = _Reader(body, options)
     columns: dict[int, Column] = {}
@@ -96,7 +96,7 @@ def _sample(text: pa.ChunkedArray, size: int) -> list[str]:
 
 
 class _Reader:
-    def __init__(self, body: Body, options: Options) -> None:
+    def __init__(self, body: Body, options: ReadingOptions) -> None:
         self.body = body
         self.decimal = options.decimal
         self.as_text = options.as_text

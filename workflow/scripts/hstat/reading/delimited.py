@@ -18,7 +18,7 @@ from hstat.reading.body import Body, is_text
 from hstat.reading.cells import MISSING_IN_NUMBERS, parse_number
 from hstat.reading.header import HEAD_ROWS, Row, find_header
 from hstat.reading.numbers import plain_mark
-from hstat.reading.options import Note, Options
+from hstat.reading.options import Note, ReadingOptions
 from hstat.reading.other_rows import skip_other_rows
 from hstat.reading.sizes import refuse_sparse
 from hstat.reading.splitting import find_separator, parsable, refuse_open_quote, split
@@ -60,7 +60,7 @@ class _TextFile:
                 yield block + file.readline()
 
 
-def read_delimited(path: Path, options: Options) -> Body:
+def read_delimited(path: Path, options: ReadingOptions) -> Body:
     found = survey(path)
     given = options.encoding
     encoding = encodings.detected(found.words) if given is None else encodings.checked(given)
@@ -117,7 +117,7 @@ def _head(file: _TextFile, lines: list[str]) -> list[Row]:
 
 
 def _split_body(
-    file: _TextFile, skip: int, marks: list[str | None], options: Options
+    file: _TextFile, skip: int, marks: list[str | None], options: ReadingOptions
 ) -> tuple[list[pa.ChunkedArray], np.ndarray]:
     """Columns with a `plain_mark` are parsed to numbers at once. After any surprise, none is."""
     decimal = options.decimal or ("," if "," in marks else ".")

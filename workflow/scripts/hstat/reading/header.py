@@ -8,7 +8,7 @@ from statistics import median_low
 from hstat.errors import HstatError, listed
 from hstat.reading.cells import MISSING_IN_NUMBERS, as_written, is_value, is_word, parse_number
 from hstat.reading.names import matches
-from hstat.reading.options import Name, Note, Options
+from hstat.reading.options import Name, Note, ReadingOptions
 
 Row = list[str]
 
@@ -37,7 +37,7 @@ def quoted_rows(rows: list[Row]) -> str:
 class _Head:
     """The file's first rows. The last of them show what the data look like."""
 
-    def __init__(self, rows: list[Row], options: Options) -> None:
+    def __init__(self, rows: list[Row], options: ReadingOptions) -> None:
         self.width = max(map(len, rows))
         self.rows = [row + [""] * (self.width - len(row)) for row in rows]
         self.used = [index for index, row in enumerate(rows) if any(row)]
@@ -80,7 +80,7 @@ class _Head:
         return [later for later in self.used if later > index]
 
 
-def find_header(rows: list[Row], options: Options) -> Header:
+def find_header(rows: list[Row], options: ReadingOptions) -> Header:
     """Locate the header among the file's first rows, whose cells are already stripped."""
     listed_rows = set(options.skip_rows)
     rows = [[] if number in listed_rows else row for number, row in enumerate(rows, 1)]

@@ -9,7 +9,7 @@ Name = str | int | float
 
 
 @dataclass(frozen=True)
-class Options:
+class ReadingOptions:
     """The config's keys for reading. `target` helps to tell the header from the rows around it."""
 
     sheet: str | int | None = None

@@ -11,13 +11,13 @@ from hstat.reading.body import Body, is_text
 from hstat.reading.cells import is_word
 from hstat.reading.header import filled
 from hstat.reading.names import matches
-from hstat.reading.options import Options
+from hstat.reading.options import ReadingOptions
 
 _NOTE = re.compile(r"(?i)[#*]\s|(notes?|sources?|[备備]?[注註]|.{0,2}[来來]源|[说說]明)\s*[:：]")
 _FOOTER_ROWS = 30
 
 
-def skip_listed_rows(body: Body, options: Options) -> None:
+def skip_listed_rows(body: Body, options: ReadingOptions) -> None:
     last = body.rows.max(initial=0)
     if beyond := [row for row in options.skip_rows if row > last]:
         raise HstatError(
@@ -27,7 +27,7 @@ def skip_listed_rows(body: Body, options: Options) -> None:
     body.skip(np.isin(body.rows, options.skip_rows), "listed rows skipped")
 
 
-def skip_other_rows(body: Body, options: Options) -> None:
+def skip_other_rows(body: Body, options: ReadingOptions) -> None:
     skip_listed_rows(body, options)
     cells = _filled_cells(body.columns, len(body.rows))
     body.skip(cells == 0, "empty rows skipped")

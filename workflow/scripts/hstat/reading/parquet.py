@@ -9,12 +9,12 @@ import pyarrow.parquet as pq
 from hstat.errors import HstatError
 from hstat.reading.body import Body, is_text, stripped
 from hstat.reading.cells import as_written
-from hstat.reading.options import Note, Options
+from hstat.reading.options import Note, ReadingOptions
 from hstat.reading.other_rows import skip_listed_rows
 from hstat.reading.sizes import refuse_oversize
 
 
-def read_parquet(path: Path, options: Options) -> Body:
+def read_parquet(path: Path, options: ReadingOptions) -> Body:
     try:
         with pq.ParquetFile(path, pre_buffer=False) as file:
             refuse_oversize(file.metadata.num_rows, len(file.schema_arrow))

@@ -20,10 +20,10 @@ from hstat.reading.body import Body
 from hstat.reading.cells import as_written
 from hstat.reading.header import HEAD_ROWS, find_header
 from hstat.reading.names import matches
-from hstat.reading.options import Note, Options
+from hstat.reading.options import Note, ReadingOptions
 from hstat.reading.other_rows import skip_other_rows
 from hstat.reading.sizes import refuse_oversize
-from hstat.reading.xlsx import Package, fill_down
+from hstat.reading.xlsx import WorkbookArchive, fill_down
 
 
 class _Sheet(NamedTuple):
@@ -34,9 +34,9 @@ class _Sheet(NamedTuple):
     is_table: bool
 
 
-def read_sheet(path: Path, options: Options) -> Body:
+def read_sheet(path: Path, options: ReadingOptions) -> Body:
     try:
-        package = Package(path)
+        package = WorkbookArchive(path)
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
             name, rows, _ = _choose_sheet(workbook, package, options.sheet)
     except (CalamineError, BadZipFile) as error:
@@ -69,7 +69,7 @@ def _text(cell: object) -> str:
     return "" if cell is None else as_written(cell)
 
 
-def _load(workbook: CalamineWorkbook, package: Package, name: str) -> _Sheet:
+def _load(workbook: CalamineWorkbook, package: WorkbookArchive, name: str) -> _Sheet:
     if (scattered := package.scattered_cells(name)) is not None:
         filled = sum(len(row) - row.count(None) > 1 for row in scattered)
         return _Sheet(name, scattered, filled > 1)
@@ -86,7 +86,9 @@ def _load(workbook: CalamineWorkbook, package: Package, name: str) -> _Sheet:
     return _Sheet(name, rows if sheet.height else [], sheet.height > 1 and sheet.width > 1)
 
 
-def _choose_sheet(workbook: CalamineWorkbook, package: Package, wanted: str | int | None) -> _Sheet:
+def _choose_sheet(
+    workbook: CalamineWorkbook, package: WorkbookArchive, wanted: str | int | None
+) -> _Sheet:
     entries = [entry for entry in workbook.sheets_metadata if entry.typ == SheetTypeEnum.WorkSheet]
     names = [entry.name for entry in entries]
     if wanted is not None:

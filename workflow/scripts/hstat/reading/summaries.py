@@ -40,7 +40,7 @@ _FEWEST_PARTS = 5
 _JUDGED = 20
 
 
-class Suspect(NamedTuple):
+class PossibleSummary(NamedTuple):
     """A row that may be a summary: "proven", "doubtful", or "data" in spite of its label."""
 
     verdict: str
@@ -95,7 +95,7 @@ class _Search:
             self.is_part[rows] = False
         # Where each run of rows without a label starts and ends.
         self.edges = np.flatnonzero(np.diff(self.is_part, prepend=False, append=False))
-        self.found: dict[int, Suspect] = {}
+        self.found: dict[int, PossibleSummary] = {}
 
     def cells(self, row: int, parts: slice | np.ndarray) -> Iterator[_Cell]:
         for values, is_target in self.numbers:
@@ -112,13 +112,13 @@ class _Search:
             if 2 * first.count("data") < len(first) or (column.fault and _is_exact(label)):
                 for row in rows.tolist():
                     is_proven = self._with_label(label, row, recurs) == "proven"
-                    self.found[row] = Suspect(
+                    self.found[row] = PossibleSummary(
                         "proven" if is_proven else "doubtful", label, column.name
                     )
                 continue
             self.is_part[[row for row in rows if recurs or row not in self.closing]] = True
             if not recurs and _is_exact(label) and not re.fullmatch("[A-Z]{2}", label):
-                self.found.setdefault(int(rows[0]), Suspect("data", label, column.name))
+                self.found.setdefault(int(rows[0]), PossibleSummary("data", label, column.name))
 
     def judge_ends(self) -> None:
         is_past_data = False  # no data follow a summary of the whole table
@@ -128,7 +128,11 @@ class _Search:
                 continue
             verdict = self._without_label(row) or ("doubtful" if row and is_past_data else None)
             if verdict:
-                self.found[row], self.is_part[row], is_past_data = Suspect(verdict), False, True
+                self.found[row], self.is_part[row], is_past_data = (
+                    PossibleSummary(verdict),
+                    False,
+                    True,
+                )
 
     def _with_label(self, label: str, row: int, recurs: bool) -> str:
         """The row may sum up the rows above it, those below it or, at an end, the whole table."""
@@ -161,7 +165,7 @@ class _Search:
 
 
 @np.errstate(all="ignore")
-def find_summaries(columns: list[Column], target: Column | None) -> dict[int, Suspect]:
+def find_summaries(columns: list[Column], target: Column | None) -> dict[int, PossibleSummary]:
     """By position, the rows that are, or look like, summaries."""
     search = _Search(columns, target)
     if search.numbers and search.size > _FEWEST_PARTS:
@@ -205,7 +209,7 @@ def _verdict(label: str, cells: list[_Cell], recurs: bool) -> str:
     return "doubtful" if is_near or (is_alone and (is_total or not cells)) else "data"
 
 
-def _given_target(suspect: Suspect, row: int, target: Column | None) -> Suspect:
+def _given_target(suspect: PossibleSummary, row: int, target: Column | None) -> PossibleSummary:
     """A row without a target has nothing to lose, and one with a class is hardly a summary."""
     if target is None or suspect.verdict == "data":
         return suspect

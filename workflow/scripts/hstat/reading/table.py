@@ -10,20 +10,21 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from hstat.arrays import unused_name
 from hstat.errors import HstatError, listed
 from hstat.reading.body import Body
 from hstat.reading.columns import Column, typed_columns
 from hstat.reading.delimited import read_delimited
 from hstat.reading.header import refuse_duplicates
 from hstat.reading.names import matches, suggestion
-from hstat.reading.options import Name, Note, Options
+from hstat.reading.options import Name, Note, ReadingOptions
 from hstat.reading.parquet import read_parquet
 from hstat.reading.sheets import read_sheet
-from hstat.reading.summaries import Suspect, find_summaries
+from hstat.reading.summaries import PossibleSummary, find_summaries
 from hstat.reading.xlsx import check_formulas, check_percentages
 
 # By content, since instruments save text as .xls and people rename workbooks to .csv.
-_READERS: dict[bytes, Callable[[Path, Options], Body]] = {
+_READERS: dict[bytes, Callable[[Path, ReadingOptions], Body]] = {
     b"PAR1": read_parquet,
     b"PK\x03\x04": read_sheet,
     b"\xd0\xcf\x11\xe0": read_sheet,
@@ -41,7 +42,7 @@ class Table:
     columns: dict[str, Column]
     rows: np.ndarray
     notes: list[Note]
-    doubts: dict[int, Suspect]
+    doubts: dict[int, PossibleSummary]
 
     @property
     def raw(self) -> pa.Table:
@@ -78,14 +79,14 @@ class Table:
 
 
 def read_table(path: Path, **settings: Any) -> Table:
-    """Read a table. `settings` are the fields of `Options`."""
+    """Read a table. `settings` are the fields of `ReadingOptions`."""
     try:
-        return _read_table(Path(path), Options(**settings))
+        return _read_table(Path(path), ReadingOptions(**settings))
     except HstatError as error:
         raise HstatError(f"{path}: {error}") from None
 
 
-def _read_table(path: Path, options: Options) -> Table:
+def _read_table(path: Path, options: ReadingOptions) -> Table:
     body = _read_body(path, options)
     table = _typed_table(path, body, options)
     if options.as_text or options.keep_rows == "all" or table.notes[0].detail == "parquet":
@@ -109,7 +110,7 @@ def _read_table(path: Path, options: Options) -> Table:
     return replace(table, doubts={row: s for row, s in suspects.items() if s.verdict == "doubtful"})
 
 
-def _typed_table(path: Path, body: Body, options: Options) -> Table:
+def _typed_table(path: Path, body: Body, options: ReadingOptions) -> Table:
     names = _spread(body) if options.column_names else body.names
     names = (names + [""] * len(body.columns))[: len(body.columns)]
     refuse_duplicates(names)
@@ -127,7 +128,7 @@ def _typed_table(path: Path, body: Body, options: Options) -> Table:
     return Table(path, columns, body.rows, body.notes, {})
 
 
-def _read_body(path: Path, options: Options) -> Body:
+def _read_body(path: Path, options: ReadingOptions) -> Body:
     if path.is_dir():
         raise HstatError("This is a folder. Set `path` to a table's file.")
     try:
@@ -150,10 +151,7 @@ def _read_body(path: Path, options: Options) -> Body:
 
 
 def _made_up_name(position: int, taken: list[str]) -> str:
-    name = f"column_{position + 1}"
-    while name in taken:
-        name += "_"
-    return name
+    return unused_name(f"column_{position + 1}", taken)
 
 
 def _spread(body: Body) -> list[str]:

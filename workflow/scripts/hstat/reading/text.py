@@ -18,7 +18,7 @@ _JUDGED_LINES = 2_000
 
 
 @dataclass(frozen=True)
-class Survey:
+class TextSurvey:
     """A file's bytes and lines when unpacked, and the words of its first lines outside ASCII."""
 
     size: int
@@ -26,7 +26,7 @@ class Survey:
     words: list[bytes]
 
 
-def survey(path: Path) -> Survey:
+def survey(path: Path) -> TextSurvey:
     """One quick pass, which refuses a file that is too large to parse."""
     size, lines = 0, 0
     words: list[bytes] = []
@@ -48,7 +48,7 @@ def survey(path: Path) -> Survey:
                 whole = block.splitlines()[size > len(block) : None if is_last else -1]
                 telling = [line for line in whole if not line.isascii()][:_JUDGED_LINES]
                 words = list(dict.fromkeys(_WORD.findall(b"\n".join(telling))))
-    return Survey(size, lines, words)
+    return TextSurvey(size, lines, words)
 
 
 def is_gzipped(path: Path) -> bool:

@@ -26,7 +26,7 @@ _MERGED_DOWN = re.compile(rb'mergeCell ref="([A-Z]+)(\d+):\1(\d+)"')
 _SMALL_AREA = 2_000_000
 
 
-class Package:
+class WorkbookArchive:
     """A workbook's zip archive. Of formats other than xlsx, only the size is checked."""
 
     def __init__(self, path: Path) -> None:

@@ -9,11 +9,10 @@ from hstat.layout import RunFiles
 from hstat.presentation.analysed import analysed
 from hstat.presentation.figures import effect_figures, ranking_figures, score_figures, tables
 from hstat.presentation.figures.captions import Captioner
-from hstat.presentation.figures.heatmap import features_by_rank
 from hstat.presentation.figures.interaction_plot import band_table
 from hstat.presentation.figures.writing import FigureWriter, PlannedFigure, file_stem
 from hstat.presentation.leading import effects_of, leading_pairs, sentence_of
-from hstat.presentation.results import Results, confirmed_first
+from hstat.presentation.results import Results, confirmed_first, features_by_rank
 
 _CURVES = 12
 _SURFACES = 3

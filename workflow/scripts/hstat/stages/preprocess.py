@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 
 from hstat import storage
 from hstat.layout import DatasetFiles
-from hstat.preparing.choices import Choices
+from hstat.preparing.choices import PreparingChoices
 from hstat.preparing.dataset import Prepared, prepare
 from hstat.reading import Table, read_table
 from hstat.reading.options import Name
@@ -46,7 +46,7 @@ def run(
     keep_rows: Sequence[int] | str = (),
     column_names: Sequence[Name] | None = None,
 ) -> None:
-    choices = Choices(
+    choices = PreparingChoices(
         target_column=target_column,
         feature_cols=feature_cols,
         exclude_cols=exclude_cols,

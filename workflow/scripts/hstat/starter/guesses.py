@@ -7,7 +7,7 @@ from typing import Any
 
 from hstat import limits
 from hstat.errors import HstatError
-from hstat.preparing.choices import Choices
+from hstat.preparing.choices import PreparingChoices
 from hstat.preparing.dataset import Prepared, prepare
 from hstat.preparing.non_features import reason_to_leave_out
 from hstat.preparing.target import UnclearTask
@@ -41,7 +41,7 @@ def guess(path: Path, target: str, task: str, reading: dict[str, Any]) -> Guesse
     others = (other for other in table.columns.values() if other is not column)
     excluded = {other.name: why for other in others if (why := _why_excluded(other))}
     guesses = Guesses(table, column, task, skipped, excluded)
-    choices = Choices(column.name, exclude_cols=list(excluded), task=task)
+    choices = PreparingChoices(column.name, exclude_cols=list(excluded), task=task)
     try:
         try:
             prepared = prepare(table, choices)

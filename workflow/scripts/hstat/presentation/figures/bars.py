@@ -12,6 +12,7 @@ from matplotlib.patches import Patch
 from hstat.presentation.figures import panel, style, text, ticks, verdicts
 from hstat.presentation.figures.messages import say
 from hstat.presentation.numbers import p_relation
+from hstat.presentation.results import PAIR
 
 _NAME_EMS = 21
 _THICKNESS = 0.68
@@ -171,7 +172,7 @@ def _name_pairs(ax: Axes, pairs: pd.DataFrame) -> None:
     size = _label_size(slot)
     room = 1.5 * _NAME_EMS * size / 72
     two_lines = slot > 2.2 * text.line_height(size)
-    both = pairs[["feature_1", "feature_2"]].to_numpy().ravel()
+    both = pairs[PAIR].to_numpy().ravel()
     names = text.fit_all(both, room if two_lines else room / 2, size)
     labels = [f"{one} × {other}" for one, other in zip(names[::2], names[1::2], strict=True)]
     if two_lines and any(text.width(label, size) > 0.7 * room for label in labels):

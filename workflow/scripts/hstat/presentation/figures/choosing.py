@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from hstat.errors import HstatError, listed
+from hstat.errors import HstatError, listed, require_choice
+from hstat.presentation.results import PAIR
 from hstat.statistics.cells import sides, with_row_counts
 
 _ALWAYS = ("strength", "H2", "H", "share")
@@ -41,13 +42,12 @@ def first(table: pd.DataFrame, top: int) -> pd.DataFrame:
 def ranked(pairs: pd.DataFrame, statistic: str | None) -> tuple[pd.DataFrame, str]:
     """The pairs in the order of `statistic`, which by default is the one that ranked them."""
     require(pairs, ["rank", "feature_1", "feature_2", "weak", *_ALWAYS], "hstat.pairwise")
-    require_once(pairs, ["feature_1", "feature_2"], "pair")
+    require_once(pairs, PAIR, "pair")
     pairs = pairs.sort_values("rank").astype({"feature_1": str, "feature_2": str})
     held = [name for name in ("pure_strength", *_ALWAYS) if name in pairs]
     if statistic is None:
         return pairs, _ranking_statistic(pairs, held)
-    if statistic not in held:
-        raise HstatError(f"`statistic` is {statistic!r}. Choose from {listed(held)}.")
+    require_choice("statistic", statistic, held)
     return pairs.sort_values(statistic, ascending=False, kind="stable"), statistic
 
 

@@ -12,13 +12,9 @@ from matplotlib.patches import Patch, Rectangle
 
 from hstat.presentation.figures import bars, panel, style, text, ticks, verdicts
 from hstat.presentation.figures.messages import say
+from hstat.presentation.results import features_by_rank
 
 _FRAME: dict[str, Any] = {"fill": False, "edgecolor": style.ORANGE, "linewidth": 1.4}
-
-
-def features_by_rank(pairs: pd.DataFrame) -> list[str]:
-    """The features, in the order of the first pair that each is in."""
-    return list(pd.unique(pairs[["feature_1", "feature_2"]].to_numpy().ravel()))
 
 
 def draw_heatmap(

@@ -10,9 +10,8 @@ from matplotlib.colors import ListedColormap, Normalize, to_rgba
 from matplotlib.lines import Line2D
 
 from hstat.presentation.figures import panel, style, text, verdicts
-from hstat.presentation.figures.heatmap import features_by_rank
 from hstat.presentation.figures.messages import say
-from hstat.presentation.results import confirmed_first
+from hstat.presentation.results import PAIR, confirmed_first, features_by_rank
 
 MOST_LINKS = 30
 _MOST_NODES = 24
@@ -54,7 +53,7 @@ def draw_network(
     drawn = confirmed_first(links[links[statistic] > 0]).iloc[::-1]
     at = dict(zip(nodes, places, strict=True))
     values = drawn[statistic].to_numpy(dtype=float)
-    arcs = [_arc(at[one], at[other]) for one, other in drawn[["feature_1", "feature_2"]].to_numpy()]
+    arcs = [_arc(at[one], at[other]) for one, other in drawn[PAIR].to_numpy()]
     found = verdicts.of(drawn)
     doubtful = np.isin(found, ["not_confirmed", "not_testable"])
     ax.add_collection(
@@ -84,7 +83,7 @@ def draw_network(
 def _ring_order(links: pd.DataFrame) -> list[str]:
     """Join groups of features along their strongest links, so that partners sit close."""
     group_of = {feature: [feature] for feature in features_by_rank(links)}
-    for one, other in links[["feature_1", "feature_2"]].to_numpy():
+    for one, other in links[PAIR].to_numpy():
         if group_of[one] is not group_of[other]:
             joined = group_of[one] + group_of[other]
             group_of.update(dict.fromkeys(joined, joined))

@@ -9,14 +9,16 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colorbar import Colorbar
 from matplotlib.legend import Legend
 
+from hstat.errors import require_choice
 from hstat.presentation.figures import text, ticks
-from hstat.presentation.figures.messages import require_language, say
+from hstat.presentation.figures.messages import say
+from hstat.presentation.language import LANGUAGES
 
 LegendEntries = list[tuple[Artist, str]]
 
 
 def open_axes(ax: Axes | None, language: str) -> Axes:
-    require_language(language)
+    require_choice("language", language, LANGUAGES)
     if ax is not None:
         return ax
     # Loaded late: the pipeline never needs pyplot, nor its search for a display.
