@@ -81,10 +81,13 @@ def test_the_example_tables_are_what_their_script_makes():
         pd.testing.assert_frame_equal(pd.read_csv(ROOT / "data" / f"{name}.csv"), script[name]())
 
 
-def test_the_example_has_both_model_types_on_both_tables_and_tests_one_run():
+def test_the_example_runs_auto_on_both_tables_and_a_named_model_on_one():
     runs = resolve(read_config(ROOT / "config" / "config.yaml")).runs
-    assert len({(run.dataset, run.model_type) for run in runs}) == 4
-    assert sorted(run.analysis["null_replicates"] for run in runs) == [0, 0, 0, 19]
+    assert [(run.dataset, run.model_type, run.analysis["cv_folds"]) for run in runs] == [
+        ("reactor", "auto", 0),
+        ("reactor", "gradient_boosting", 5),
+        ("diabetes", "auto", 0),
+    ]
 
 
 def test_a_model_overrides_its_dataset_which_overrides_the_top_level():

@@ -19,8 +19,9 @@ from hstat.presentation.widths import text_width
 
 _PAGE, _MARGIN = (Cm(21), Cm(29.7)), Cm(2.3)
 _TEXT_WIDTH, _TALLEST_FIGURE = _PAGE[0] - 2 * _MARGIN, Cm(20)
-# Wide enough for the fonts that stand in where Times New Roman is missing.
-_DIGIT_POINTS = 5.7
+# Widths in a table, in points. They suit the fonts that stand in where Times New Roman is missing.
+_DIGIT, _CHINESE, _CELL_MARGIN, _USUAL_MARGIN = 5.8, 9, 3, 5.4
+_OTHER_WIDTHS = dict.fromkeys("., ", 2.9) | dict.fromkeys("⁻⁰¹²³⁴⁵⁶⁷⁸⁹", 4.3) | {"×": 7.6, "<": 7.6}
 _CELL_STYLE = "Table Text"
 # A style's size in points, and its font for Chinese.
 _STYLES = {
@@ -82,6 +83,7 @@ def _blank(language: str) -> Document:
     styles["Caption"].font.bold = False
     cells = styles[_CELL_STYLE].paragraph_format
     cells.space_before, cells.space_after, cells.line_spacing = Pt(2), Pt(2), 1
+    cells.left_indent = cells.right_indent = Pt(_CELL_MARGIN - _USUAL_MARGIN)
     return document
 
 
@@ -143,17 +145,25 @@ def _widths(columns: list[PrintedColumn]) -> list[Emu]:
     """Numbers get the room that they need. Text columns share most of what is left."""
     least, wanted = [], []
     for column in columns:
-        longest = max(map(text_width, column.texts))
-        word = max(map(text_width, column.header.split()))
-        digits = max(min(word, 8), longest if column.is_numeric else min(longest, 9))
-        least.append(Pt(_DIGIT_POINTS * (digits + (1.5 if column.is_numeric else 2))))
-        wanted.append(max(min(longest, 50) - digits, text_width(column.header) - digits, 1))
+        longest = max(map(_points, column.texts))
+        word = min(max(map(_points, column.header.split())), 8 * _DIGIT)
+        needed = max(word, longest if column.is_numeric else min(longest, 9 * _DIGIT))
+        least.append(Pt(needed + 2 * _CELL_MARGIN + 1))
+        # A header wraps once, but names would wrap in every row.
+        header = (_points(column.header) - needed) / 2
+        wanted.append(max(min(longest, 50 * _DIGIT) - needed, header, _DIGIT / 2))
     spare = _TEXT_WIDTH - sum(least)
     shares = wanted if spare > 0 else least
     return [
         Emu(int(width + spare * share / sum(shares)))
         for width, share in zip(least, shares, strict=True)
     ]
+
+
+def _points(text: str) -> float:
+    return sum(
+        _CHINESE if text_width(letter) > 1 else _OTHER_WIDTHS.get(letter, _DIGIT) for letter in text
+    )
 
 
 def _add_figure(document: Document, figure: PaperFigure, folder: Path) -> None:
