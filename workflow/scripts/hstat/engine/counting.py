@@ -17,7 +17,7 @@ from hstat.engine.walk import Path, Workspace, walk
 
 # Rows in a block: the bitsets of a small tree's block stay in the cache, and a large tree's nodes
 # are each worth a visit.
-_SMALLEST_BLOCK = 16384
+_SMALLEST_BLOCK = 32768
 _BLOCK_ROWS_PER_NODE = 8
 _MOST_FRAMES = 32
 _TASKS_PER_THREAD = 8

@@ -31,8 +31,9 @@ from hstat.engine.spreading import (
 )
 from hstat.engine.tallies import Counts, Tallies, mass, record_leaf, tally
 
-# Packing a row costs about as much as this many words at one node, for each feature to copy.
-_PACKING_COST = 1.0
+# Packing a row costs about as much as this many words at one node, for each feature to copy. With
+# one miss or two, a word at a node is three or nine times as much work.
+_PACKING_COST = 6
 # A smaller tree's values are quicker added leaf by leaf.
 _FEWEST_NODES_TO_LABEL = 24
 
@@ -141,8 +142,8 @@ def _pack_if_worthwhile(
     left, state = widen(path.left[depth]), widen(path.state[depth])
     words, fewer = frames.start[frame + 1] - frames.start[frame], frame_words(left)
     below, slots = tree.end[node] - node, tree.slots[node] if misses else 0
-    cost = _PACKING_COST * left * (min(len(rows.codes), slots + below // 2) + 2)
-    if 2 * fewer > words or below * (words - fewer) * (misses + 1) <= cost:
+    cost = _PACKING_COST * fewer * WORD * (min(len(rows.codes), slots + below // 2) + 2)
+    if 2 * fewer > words or below * (words - fewer) * (1, 3, 9)[misses] <= cost:
         return False
     pack(frames, frame, 3 * state + misses)
     open_frame(frames, frame + 1, left, state)
