@@ -14,7 +14,6 @@ from hstat.models.ensemble import (
     Link,
     Nodes,
     in_output,
-    join_trees,
     set_bits,
     sigmoid,
     softmax,
@@ -94,20 +93,32 @@ class SklearnTrees(Predictor):
             if categorical is None
             else np.argsort(~categorical, kind="stable")
         )
-        trees = [
-            _read_histogram_tree(member, columns, output, len(iteration))
-            for iteration in self.model._predictors
-            for output, member in enumerate(iteration)
-        ]
-        sizes, nodes, categories = join_trees(trees)
+        rounds = self.model._predictors
+        members = [member for one in rounds for member in one]
+        sizes = np.array([len(member.nodes) for member in members])
+        table, member_of = (
+            _joined([m.nodes for m in members]),
+            np.repeat(np.arange(len(sizes)), sizes),
+        )
+        is_leaf = table["is_leaf"].astype(bool)
+        nodes = Nodes(
+            np.where(is_leaf, -1, table["left"].astype(np.int32)),
+            table["right"].astype(np.int32),
+            columns[table["feature_idx"]],
+            table["num_threshold"].copy(),
+            table["missing_go_to_left"].astype(bool),
+            in_output(table["value"], member_of % len(rounds[0]), len(rounds[0])),
+        )
+        categories = {
+            node: set_bits(members[member_of[node]].raw_left_cat_bitsets[table["bitset_idx"][node]])
+            for node in np.flatnonzero(table["is_categorical"].astype(bool) & ~is_leaf).tolist()
+        }
         return Ensemble(sizes, nodes, self._link, categories)
 
 
 def _read_trees(members: Sequence[Any]) -> tuple[Ints, Nodes]:
     states = [member.tree_.__getstate__() for member in members]
-    # As bytes, because numpy compares the fields of structured arrays one by one, slowly.
-    records = np.concatenate([state["nodes"].view(np.uint8) for state in states])
-    table = records.view(states[0]["nodes"].dtype)
+    table = _joined([state["nodes"] for state in states])
     nodes = Nodes(
         table["left_child"].astype(np.int32),
         table["right_child"].astype(np.int32),
@@ -119,21 +130,6 @@ def _read_trees(members: Sequence[Any]) -> tuple[Ints, Nodes]:
     return np.array([state["node_count"] for state in states]), nodes
 
 
-def _read_histogram_tree(
-    member: Any, columns: Ints, output: int, outputs: int
-) -> tuple[Nodes, dict[int, Ints]]:
-    table = member.nodes
-    is_leaf = table["is_leaf"].astype(bool)
-    nodes = Nodes(
-        np.where(is_leaf, -1, table["left"].astype(np.int32)),
-        table["right"].astype(np.int32),
-        columns[table["feature_idx"]],
-        table["num_threshold"],
-        table["missing_go_to_left"].astype(bool),
-        in_output(table["value"], output, outputs),
-    )
-    categories = {
-        int(node): set_bits(member.raw_left_cat_bitsets[table["bitset_idx"][node]])
-        for node in np.flatnonzero(table["is_categorical"].astype(bool) & ~is_leaf)
-    }
-    return nodes, categories
+def _joined(tables: Sequence[np.ndarray]) -> np.ndarray:
+    # As bytes, because numpy compares the fields of structured arrays one by one, slowly.
+    return np.concatenate([table.view(np.uint8) for table in tables]).view(tables[0].dtype)

@@ -58,30 +58,55 @@ class Steps:
 
     def as_tree(self) -> Nodes:
         """A binary search for the first column's bin, and then for the second's."""
-        nodes: list[list[float]] = []  # left, right, column, threshold, and a leaf's cell
+        nodes = _search_tree(self.bins[0])
+        for bins in self.bins[1:]:
+            nodes = _at_each_leaf(nodes, _search_tree(bins), bins.missing + 1)
+        return nodes._replace(value=self.table.reshape(-1, self.table.shape[-1])[nodes.value])
 
-        def grow(axis: int, low: int, high: int, cell: int) -> int:
-            if low == high and axis + 1 < len(self.bins):
-                width = self.table.shape[axis + 1]
-                return grow(axis + 1, 0, width - 1, (cell + low) * width)
-            bins, number = self.bins[axis], len(nodes)
-            nodes.append([-1, -1, bins.column, np.inf, cell + low])
-            if low < high:
-                # The first split parts numbers from gaps, which go right.
-                middle = high - 1 if high == bins.missing else (low + high) // 2
-                if high != bins.missing:
-                    nodes[number][3] = bins.edges[middle]
-                nodes[number][:2] = (
-                    grow(axis, low, middle, cell),
-                    grow(axis, middle + 1, high, cell),
-                )
-            return number
 
-        grow(0, 0, self.bins[0].missing, 0)
-        table = np.array(nodes)
-        left, right, column, cell = table[:, [0, 1, 2, 4]].T.astype(np.int32)
-        values = self.table.reshape(-1, self.table.shape[-1])[cell]
-        return Nodes(left, right, column, table[:, 3], np.zeros(len(left), bool), values)
+def _search_tree(bins: Bins) -> Nodes:
+    """A tree whose value is the bin. Its root parts numbers from gaps, which go right."""
+    # The numbers' subtree follows the root as a heap, in which i has the children 2i + 1, 2i + 2.
+    count = bins.missing
+    heap = np.arange(2 * count - 1)
+    is_split = heap < count - 1
+    # From left to right, the leaves on the deepest level come first.
+    leaf_bin = (heap - (2 ** (count - 1).bit_length() - 1)) % count
+    leftmost = heap.copy()
+    for _ in range(count.bit_length()):
+        leftmost = np.where(leftmost < count - 1, 2 * leftmost + 1, leftmost)
+    threshold = np.zeros(len(heap))
+    threshold[is_split] = bins.edges[leaf_bin[leftmost[2::2]] - 1]
+    return Nodes(
+        np.concatenate([[1], np.where(is_split, 2 * heap + 2, -1), [-1]]),
+        np.concatenate([[len(heap) + 1], 2 * heap + 3, [-1]]),
+        np.full(len(heap) + 2, bins.column),
+        np.concatenate([[np.inf], threshold, [0]]),
+        np.zeros(len(heap) + 2, bool),
+        np.concatenate([[0], leaf_bin, [count]]),
+    )
+
+
+def _at_each_leaf(upper: Nodes, lower: Nodes, width: int) -> Nodes:
+    """A copy of `lower` in place of each leaf. The value is upper's times `width`, plus lower's."""
+    is_leaf, size = upper.left < 0, len(lower.left)
+    sizes = np.where(is_leaf, size, 1)
+    place = np.cumsum(sizes) - sizes
+    above = np.repeat(np.arange(len(sizes)), sizes)
+    below, is_lower = np.arange(len(above)) - place[above], is_leaf[above]
+
+    def children(of_upper: Ints, of_lower: Ints) -> Ints:
+        in_copy = np.where(lower.left[below] < 0, -1, place[above] + of_lower[below])
+        return np.where(is_lower, in_copy, place[np.where(is_leaf, 0, of_upper)][above])
+
+    return Nodes(
+        children(upper.left, lower.left),
+        children(upper.right, lower.right),
+        np.where(is_lower, lower.column[below], upper.column[above]),
+        np.where(is_lower, lower.threshold[below], upper.threshold[above]),
+        np.zeros(len(above), bool),
+        upper.value[above] * width + lower.value[below],
+    )
 
 
 def level_means(matrix: Floats, bins: Bins, residuals: Floats, weights: Floats) -> Steps:

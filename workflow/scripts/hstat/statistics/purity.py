@@ -11,7 +11,7 @@ import pandas as pd
 
 from hstat.arrays import Floats, Ints
 from hstat.engine.base import Pair
-from hstat.engine.compiled import kernel, summing_kernel
+from hstat.engine.compiled import kernel, map_in_threads, summing_kernel
 from hstat.statistics.columns import as_numbers, codes_by_frequency, is_number
 
 # Past this many rows times pairs, the share is measured on a sample of at least the fewest rows.
@@ -42,10 +42,12 @@ class Purity:
         self._columns_of = columns_of
         self._bins: dict[int, _Bins] = {}
 
-    def prepare(self, features: set[int]) -> None:
+    def prepare(self, features: set[int], threads: int = 1) -> None:
         """Before threads ask for their pairs."""
-        for feature in features:
-            self._bins[feature] = self._bins_of(self._columns_of(feature))
+        columns = [self._columns_of(feature) for feature in features]
+        self._bins.update(
+            zip(features, map_in_threads(self._bins_of, columns, threads), strict=True)
+        )
 
     def share(self, pair: Pair, interaction: Floats) -> Floats:
         """From (outputs, rows) to (outputs,)."""
