@@ -17,7 +17,7 @@ Result = TypeVar("Result")
 Arrays = TypeVar("Arrays", bound=Iterable[Any])
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_SHARED = ("bits", "compiled", "frames", "lines", "paths", "spreading", "tallies")
+_SHARED = ("bits", "compiled", "frames", "lines", "paths", "spreading", "tallies", "workspace")
 # Kernels only fill arrays that they are given. Without numba's runtime (`_nrt`), a slice of one
 # costs no reference counting.
 _OPTIONS: dict[str, Any] = {

@@ -1,28 +1,30 @@
 """The two uses of the walk, shared out among threads so that their number changes no digit."""
 
 from itertools import pairwise
+from math import gcd
 
 import numpy as np
 
 from hstat.arrays import Flags, Floats, Ints
 from hstat.engine.bits import WORD, words_for
 from hstat.engine.compiled import added_up, in_threads, map_in_threads
-from hstat.engine.frames import DIGITS_AT_ONCE, EVERYONE, Frames, Rows, frame_words
-from hstat.engine.lines import LINE
+from hstat.engine.frames import DIGITS_AT_ONCE, Rows
 from hstat.engine.parts import Part
 from hstat.engine.paths import merge_leaves
-from hstat.engine.spreading import MOST_LABELS, Labels, Spread
-from hstat.engine.tallies import Counts, Tallies
-from hstat.engine.walk import Path, Workspace, walk
+from hstat.engine.spreading import Spread
+from hstat.engine.tallies import Counts
+from hstat.engine.walk import walk
+from hstat.engine.workspace import workspace
 
 # Rows in a block: the bitsets of a small tree's block stay in the cache, and a large tree's nodes
 # are each worth a visit.
-_SMALLEST_BLOCK = 32768
+_SMALLEST_BLOCK = 65536
 _BLOCK_ROWS_PER_NODE = 8
-_MOST_FRAMES = 32
 _TASKS_PER_THREAD = 8
-# Where blocks are few, the trees are shared out too, in tasks of at least so many nodes.
-_MOST_TASKS, _NODES_PER_TASK = 64, 8000
+# Where blocks are few, the trees are shared out too. Each group of them reads the codes anew.
+_MOST_TASKS, _NODES_PER_GROUP_AND_FEATURE, _USUAL_FEATURES = 64, 500, 20
+# Sorting the rows pays from so many of them, and so many nodes for each feature.
+_ROWS_TO_SORT, _NODES_TO_SORT = 8192, 3000
 
 _NO_COUNTS = Counts(np.empty(0), np.empty(0), np.empty(0))
 _NO_SPREAD = Spread(np.empty((0, 0)), np.empty(0), np.empty((0, 0, 0)))
@@ -42,12 +44,16 @@ def count_rows(
 
     On the way, each leaf's value is added to `sums` (outputs, rows) at the rows inside it.
     """
-    rows, boxes, node_count = _rows(part, codes, weights, ignored), part.boxes, len(part.tree.depth)
+    boxes, node_count = part.boxes, len(part.tree.depth)
+    order: Ints | slice = slice(None)
+    if misses and row_count >= _ROWS_TO_SORT and node_count >= _NODES_TO_SORT * len(codes):
+        order = _alike_together(part, codes, row_count)
+        codes = codes.take(np.pad(order, (0, codes.shape[1] - row_count)), axis=1)
+    rows = _rows(part, codes, None if weights is None else weights[order], ignored)
     block = _block_rows(part, row_count, 1)
     starts = range(0, row_count, block)
-    by_rows, roots = len(starts) >= 2 * threads, part.roots
-    groups = max(min(_MOST_TASKS // len(starts), node_count // _NODES_PER_TASK), 1)
-    groups = list(pairwise([*roots[:: -(-len(roots) // groups)].tolist(), node_count]))
+    groups = _groups_of_trees(part, len(starts), len(codes))
+    for_blocks = threads if len(starts) >= 4 * threads else gcd(len(starts), threads)
     spreads = [
         _NO_SPREAD if sums is None else Spread(part.values, np.empty(0), np.zeros((1, *sums.shape)))
         for _ in groups
@@ -62,16 +68,15 @@ def count_rows(
         span = (start, min(start + block, row_count))
 
         def count_trees(group: int) -> None:
-            work = (misses, counts, spreads[group], _workspace(part, rows, block))
+            work = (misses, counts, spreads[group], workspace(rows, block, part.depths))
             walk(part.tree, boxes, rows, *groups[group], *span, *work)
 
-        map_in_threads(count_trees, range(len(groups)), 1 if by_rows else threads)
+        map_in_threads(count_trees, range(len(groups)), threads // for_blocks)
         return counts
 
-    counts = added_up(in_threads(count_block, starts, threads if by_rows else 1))
+    counts = added_up(in_threads(count_block, starts, for_blocks))
     if sums is not None:
-        for spread in spreads:
-            sums += spread.sums[0]
+        sums[:, order] += sum(spread.sums[0] for spread in spreads)
     return counts
 
 
@@ -89,7 +94,6 @@ def spread_values(
     With `shares`, the part of all rows that meets each slot's condition, add to `sums[s]` instead
     what averaging over feature s changes: PD_not_s - f.
     """
-    row_count = sums.shape[-1]
     if shares is not None and not len(shares):  # no tree has a split
         return
     rows = _rows(part, codes, None, ignored)
@@ -97,17 +101,42 @@ def spread_values(
         values = values.copy()
         merge_leaves(part.tree, ignored, values, np.empty((2, part.depths), np.int64))
     spread = Spread(values, np.empty(0) if shares is None else shares, sums)
-    misses, nodes = int(shares is not None), (0, len(part.tree.depth))
+    _spread(part, rows, (0, len(part.tree.depth)), spread, threads)
+
+
+def _spread(part: Part, rows: Rows, nodes: tuple[int, int], spread: Spread, threads: int) -> None:
+    row_count, misses = spread.sums.shape[-1], int(len(spread.shares) > 0)
     block = _block_rows(part, row_count, threads)
     task_rows = block * -(-row_count // (block * threads * _TASKS_PER_THREAD))
 
     def add(first: int) -> None:
-        space = _workspace(part, rows, block)
+        space = workspace(rows, block, part.depths)
         for start in range(first, min(first + task_rows, row_count), block):
             span = (start, min(start + block, row_count))
             walk(part.tree, part.boxes, rows, *nodes, *span, misses, _NO_COUNTS, spread, space)
 
     map_in_threads(add, range(0, row_count, task_rows), threads)
+
+
+def _alike_together(part: Part, codes: Ints, row_count: int) -> Ints:
+    """The rows in the order of the largest tree's leaves. Many lines then have nobody alive."""
+    tree, roots = part.tree, part.roots
+    root = int(roots[np.argmax(tree.end[roots] - roots)])
+    nodes = (root, int(tree.end[root]))
+    leaves = tree.leaf[slice(*nodes)]
+    leaves = leaves[leaves >= 0]
+    place, found = np.zeros((1, part.values.shape[1])), np.zeros((1, 1, row_count))
+    place[0, leaves] = np.linspace(0, 2**16 - 1, len(leaves))  # 16-bit keys get a radix sort
+    _spread(part, _rows(part, codes, None, None), nodes, Spread(place, np.empty(0), found), 1)
+    return np.argsort(found[0, 0].astype(np.uint16), kind="stable")
+
+
+def _groups_of_trees(part: Part, blocks: int, features: int) -> list[tuple[int, int]]:
+    """Ranges of nodes. They set the order of the sums, so the threads have no say in them."""
+    nodes, roots = len(part.tree.depth), part.roots
+    worthwhile = nodes // (_NODES_PER_GROUP_AND_FEATURE * min(features, _USUAL_FEATURES))
+    count = max(min(_MOST_TASKS // blocks, worthwhile), 1)
+    return list(pairwise([*roots[:: -(-len(roots) // count)].tolist(), nodes]))
 
 
 def _rows(part: Part, codes: Ints, weights: Floats | None, ignored: Flags | None) -> Rows:
@@ -125,35 +154,3 @@ def _block_rows(part: Part, row_count: int, fewest_blocks: int) -> int:
     most = max(_SMALLEST_BLOCK, _BLOCK_ROWS_PER_NODE * len(part.tree.depth) // len(part.roots))
     blocks = max(-(-row_count // most), fewest_blocks)
     return words_for(-(-row_count // blocks)) * WORD
-
-
-def _workspace(part: Part, rows: Rows, block: int) -> Workspace:
-    # Each frame is at most half as long as the one before, and an odd number of cache lines
-    # spreads the arrays' rows over the cache.
-    words, depths, features = 2 * frame_words(block) + LINE, part.depths, len(rows.codes)
-    meets = _bitsets(depths + 2, words)
-    meets[EVERYONE], meets[-1] = -1, 0
-    frames = Frames(
-        np.empty(words * WORD, np.int32),
-        _bitsets(rows.digit_start[-1], words),
-        meets,
-        _bitsets(3 * depths, words),
-        np.empty((_MOST_FRAMES, features), bool),
-        np.zeros(_MOST_FRAMES + 1, np.int64),
-        np.empty(words * WORD // 2, np.int32),
-    )
-    slots = min(depths, features)
-    tallies = Tallies(
-        np.zeros(depths), np.zeros((depths, slots)), np.zeros((depths, slots * (slots - 1) // 2))
-    )
-    by_row = _bitsets(8, words).view(np.uint8).ravel()
-    by_row[:] = 0
-    labels = Labels(by_row, np.zeros(MOST_LABELS + 1, np.int64), np.zeros(MOST_LABELS + 1))
-    return Workspace(Path(*np.zeros((5, depths), np.int32)), frames, tallies, labels)
-
-
-def _bitsets(count: int, words: int) -> Ints:
-    """An empty array that starts on a cache line."""
-    room = np.empty(count * words + LINE, np.int64)
-    start = -(room.ctypes.data // room.itemsize) % LINE
-    return room[start : start + count * words].reshape(count, words)

@@ -7,13 +7,14 @@ comparison costs one operation a digit for 512 rows.
 
 from typing import NamedTuple
 
+import numba
 import numpy as np
 from numba.extending import register_jitable
 
 from hstat.arrays import Flags, Floats, Ints
 from hstat.engine.bits import WORD, bit_of_each, lowest_bit
 from hstat.engine.compiled import inner_kernel
-from hstat.engine.lines import LINE, add_bits, filled, load, store, total
+from hstat.engine.lines import LINE, add_bits, filled, has_bits, load, store, total
 from hstat.engine.paths import Tree
 
 DIGITS_AT_ONCE = 4
@@ -38,6 +39,8 @@ class Frames(NamedTuple):
     has_digits: Flags  # (frames, features)
     start: Ints  # by frame, in words
     codes: Ints  # scratch
+    lines: Ints  # (depth, lines): the first word of each line in which any row is alive
+    line_count: Ints  # by depth
 
 
 @register_jitable
@@ -45,16 +48,23 @@ def frame_words(rows: int) -> int:
     return (rows + LINE * WORD - 1) // (LINE * WORD) * LINE
 
 
+@numba.njit(inline="always")  # a kernel cannot return a slice
+def live_lines(frames: Frames, depth: int) -> Ints:
+    """Nothing else of that depth's bitsets is kept up to date."""
+    return frames.lines[depth, : frames.line_count[depth]]
+
+
 @inner_kernel
-def pack(frames: Frames, frame: int, alive: int) -> None:
-    """List the rows of the bitset `alive` as those of the next frame."""
-    place = frames.start[frame + 1] * WORD
-    for word in range(frames.start[frame], frames.start[frame + 1]):
-        bits = frames.alive[alive, word]
-        while bits:
-            frames.row[np.uint64(place)] = frames.row[np.uint64(word * WORD + lowest_bit(bits))]
-            place += 1
-            bits &= bits - 1
+def pack(frames: Frames, frame: int, depth: int, misses: int) -> None:
+    """List the rows that are alive at that depth as those of the next frame."""
+    place, alive = frames.start[frame + 1] * WORD, frames.alive[3 * depth + misses]
+    for line in live_lines(frames, depth):
+        for word in range(line, line + LINE):
+            bits = alive[word]
+            while bits:
+                frames.row[np.uint64(place)] = frames.row[np.uint64(word * WORD + lowest_bit(bits))]
+                place += 1
+                bits &= bits - 1
 
 
 @inner_kernel
@@ -69,12 +79,17 @@ def open_frame(frames: Frames, frame: int, size: int, depth: int) -> None:
         for misses in range(3):
             bits = -1 if rows >= WORD else (1 << max(rows, 0)) - 1
             frames.alive[3 * depth + misses, start + word] = bits
+    frames.line_count[depth] = words // LINE
+    for line in range(words // LINE):
+        frames.lines[depth, line] = start + line * LINE
     for feature in range(frames.has_digits.shape[1]):
         frames.has_digits[frame, feature] = False
 
 
 @inner_kernel
-def compare(tree: Tree, rows: Rows, frames: Frames, frame: int, node: int, known: int) -> bool:
+def compare(
+    tree: Tree, rows: Rows, frames: Frames, frame: int, node: int, known: int, lines: Ints
+) -> bool:
     """Find who meets the node's condition, among those who meet that of the node `known`.
 
     `known` is a root, or has a condition on the same feature. The answer goes to the node's place
@@ -98,7 +113,7 @@ def compare(tree: Tree, rows: Rows, frames: Frames, frame: int, node: int, known
         if not floor < bound < ceiling:
             continue
         for digit in range(first_digit, last_digit, DIGITS_AT_ONCE):
-            for word in range(start, stop, LINE):
+            for word in lines:
                 reaches = load(frames.meets, so_far, word)
                 for step in range(DIGITS_AT_ONCE):
                     ones = load(frames.digits, digit + step, word)
@@ -106,12 +121,14 @@ def compare(tree: Tree, rows: Rows, frames: Frames, frame: int, node: int, known
                     reaches = (ones & reaches) | (is_zero & (ones | reaches))
                 store(frames.meets, target, word, reaches)
             bound, so_far = bound >> DIGITS_AT_ONCE, target
-        for word in range(start, stop if target == spare else start, LINE):
-            either = load(frames.meets, depth, word) ^ load(frames.meets, spare, word)
-            store(frames.meets, depth, word, either)
+        if target == spare:
+            for word in lines:
+                either = load(frames.meets, depth, word) ^ load(frames.meets, spare, word)
+                store(frames.meets, depth, word, either)
         target = spare
-    for word in range(start, stop if target == depth else start, LINE):
-        store(frames.meets, depth, word, filled(False))
+    if target == depth:
+        for word in lines:
+            store(frames.meets, depth, word, filled(False))
     return inverted
 
 
@@ -134,7 +151,6 @@ def _write_digits(
 @inner_kernel
 def narrow(
     frames: Frames,
-    frame: int,
     depth: int,
     inverted: bool,
     earlier: int,
@@ -147,7 +163,8 @@ def narrow(
     `earlier` is the depth of the feature's last condition. Returns how many rows stay alive.
     """
     flip, count, alive = filled(inverted), filled(False), frames.alive
-    for word in range(frames.start[frame], frames.start[frame + 1], LINE):
+    lines, kept = frames.lines[after], 0
+    for word in live_lines(frames, before):
         met = load(frames.meets, earlier, word)
         meets = met & (load(frames.meets, depth, word) ^ flip)
         # A row that has missed this feature before does not miss it a second time.
@@ -162,5 +179,7 @@ def narrow(
             if misses > 1:
                 bits = (load(alive, 3 * before + 2, word) & passes) | one
                 store(alive, 3 * after + 2, word, bits)
-        count = add_bits(count, bits)
+        count, lines[np.uint64(kept)] = add_bits(count, bits), word
+        kept += has_bits(bits)
+    frames.line_count[after] = kept
     return total(count)

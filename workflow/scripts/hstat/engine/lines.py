@@ -78,6 +78,16 @@ def filled(_: Any, bit: Any) -> Any:
 
 
 @intrinsic
+def has_bits(_: Any, line: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        by_word = builder.icmp_unsigned("!=", arguments[0], _WORDS(None))
+        flags = builder.bitcast(by_word, ir.IntType(LINE))
+        return builder.icmp_unsigned("!=", flags, flags.type(0))
+
+    return types.boolean(_line), emit
+
+
+@intrinsic
 def add_bits(_: Any, counts: Any, line: Any) -> Any:
     """Add to each word of `counts` the number of bits set in that word of `line`."""
 

@@ -7,7 +7,8 @@ import numpy as np
 from hstat.arrays import Floats, Ints
 from hstat.engine.bits import WORD, add_where, lowest_bit
 from hstat.engine.compiled import inner_kernel
-from hstat.engine.frames import Frames
+from hstat.engine.frames import Frames, live_lines
+from hstat.engine.lines import LINE
 from hstat.engine.paths import Boxes, Tree
 
 MOST_LABELS = 255
@@ -28,10 +29,11 @@ class Labels(NamedTuple):
 
 
 @inner_kernel
-def label_leaf(frames: Frames, alive: int, leaf: int, labels: Labels, label: int) -> None:
-    labels.leaf[label], inside = leaf, frames.alive[alive, : frames.start[1]]
-    for word in range(len(inside)):
-        add_where(labels.by_row, word * WORD, inside[word], label)
+def label_leaf(frames: Frames, depth: int, leaf: int, labels: Labels, label: int) -> None:
+    labels.leaf[label], inside = leaf, frames.alive[3 * depth]
+    for line in live_lines(frames, depth):
+        for step in range(LINE):
+            add_where(labels.by_row, (line + step) * WORD, inside[np.uint64(line + step)], label)
 
 
 @inner_kernel
@@ -52,41 +54,36 @@ def add_labelled(labels: Labels, count: int, spread: Spread, first_row: int, las
 
 @inner_kernel
 def spread_leaf(
-    tree: Tree,
-    boxes: Boxes,
-    frames: Frames,
-    frame: int,
-    alive: int,
-    leaf: int,
-    whole_words: int,
-    spread: Spread,
+    tree: Tree, boxes: Boxes, frames: Frames, depth: int, leaf: int, dense: int, spread: Spread
 ) -> None:
-    """The frame's first `whole_words` hold consecutive rows, and are to be added a word at once."""
-    start, stop = frames.start[frame], frames.start[frame + 1]
-    row, nobody = frames.row[start * WORD : stop * WORD], frames.meets[-1]
-    inside, one = frames.alive[alive, start:stop], frames.alive[alive + 1, start:stop]
+    """The first `dense` words hold consecutive rows, and are to be added a whole word at once."""
+    lines, row, nobody = live_lines(frames, depth), frames.row, frames.meets[-1]
+    inside, one = frames.alive[3 * depth], frames.alive[3 * depth + 1]
     for output in range(len(spread.values)):
         value = spread.values[output, leaf]
         if value == 0:
             continue
         if not len(spread.shares):
-            sums = spread.sums[0, output]
-            for word in range(whole_words):
-                add_where(sums, row[0] + word * WORD, inside[word], value)
-            _add(inside[whole_words:], nobody, row[whole_words * WORD :], value, sums)
+            _add(lines, inside, nobody, row, dense, value, spread.sums[0, output])
             continue
         for slot in range(boxes.slot_start[leaf], boxes.slot_start[leaf + 1]):
             node, share = boxes.slot_node[slot], spread.shares[slot]
             sums = spread.sums[tree.feature[node], output]
-            _add(inside, nobody, row, value * (share - 1), sums)
-            _add(one, frames.meets[tree.depth[node], start:stop], row, value * share, sums)
+            _add(lines, inside, nobody, row, dense, value * (share - 1), sums)
+            _add(lines, one, frames.meets[tree.depth[node]], row, dense, value * share, sums)
 
 
 @inner_kernel
-def _add(alive: Ints, meets: Ints, row: Ints, value: float, sums: Floats) -> None:
+def _add(
+    lines: Ints, alive: Ints, meets: Ints, row: Ints, dense: int, value: float, sums: Floats
+) -> None:
     """Add to the alive rows that are not in `meets`."""
-    for word in range(len(alive)):
-        bits = alive[word] & ~meets[word]
-        while bits:
-            sums[np.uint32(row[np.uint64(word * WORD + lowest_bit(bits))])] += value
-            bits &= bits - 1
+    for line in lines:
+        for word in range(line, line + LINE):
+            bits = alive[np.uint64(word)] & ~meets[np.uint64(word)]
+            if word < dense:
+                add_where(sums, row[0] + word * WORD, bits, value)
+                continue
+            while bits:
+                sums[np.uint32(row[np.uint64(word * WORD + lowest_bit(bits))])] += value
+                bits &= bits - 1

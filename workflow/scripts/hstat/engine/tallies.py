@@ -11,7 +11,7 @@ import numpy as np
 from hstat.arrays import Floats, Ints
 from hstat.engine.bits import WORD, lowest_bit
 from hstat.engine.compiled import inner_kernel
-from hstat.engine.frames import Frames
+from hstat.engine.frames import Frames, live_lines
 from hstat.engine.lines import LINE, add_bits, filled, load, total
 from hstat.engine.paths import Boxes, Tree
 
@@ -37,7 +37,6 @@ def tally(
     tree: Tree,
     weights: Floats,
     frames: Frames,
-    frame: int,
     node: int,
     deepest: Ints,
     is_right: bool,
@@ -46,13 +45,13 @@ def tally(
 ) -> None:
     """Replace the tallies at the node's depth, which for a right child are its sibling's."""
     depth, own = np.int64(tree.depth[node]), np.int64(tree.slot[node])
-    start, stop, nobody = frames.start[frame], frames.start[frame + 1], len(frames.meets) - 1
+    lines, nobody = live_lines(frames, depth), len(frames.meets) - 1
     inside, only, both = tallies.inside, tallies.only[depth], tallies.both[depth]
     only_above, both_above = tallies.only[depth - 1], tallies.both[depth - 1]
     if is_right:
         inside[depth] = inside[depth - 1] - inside[depth]
     else:
-        inside[depth] = mass(frames, start, stop, 3 * depth, nobody, nobody, weights)
+        inside[depth] = mass(frames, lines, 3 * depth, nobody, nobody, weights)
     if misses == 0:
         return
     # Those who go the other way now miss this feature as well.
@@ -64,7 +63,7 @@ def tally(
         if is_right:
             only[slot] = only_above[slot] - only[slot]
         else:
-            only[slot] = mass(frames, start, stop, 3 * depth + 1, meets, meets, weights)
+            only[slot] = mass(frames, lines, 3 * depth + 1, meets, meets, weights)
         if misses == 1:
             continue
         high, low = max(slot, own), min(slot, own)
@@ -77,7 +76,7 @@ def tally(
                 both[pair] = both_above[pair] - both[pair]
             else:
                 also = np.int64(deepest[other])
-                both[pair] = mass(frames, start, stop, 3 * depth + 2, meets, also, weights)
+                both[pair] = mass(frames, lines, 3 * depth + 2, meets, also, weights)
 
 
 @inner_kernel
@@ -95,24 +94,22 @@ def record_leaf(
 
 @inner_kernel
 def mass(
-    frames: Frames, start: int, stop: int, alive: int, first: int, second: int, weights: Floats
+    frames: Frames, lines: Ints, alive: int, first: int, second: int, weights: Floats
 ) -> float:
     """The weight of the alive rows that meet neither of two conditions."""
     if not len(weights):
         count = filled(False)
-        for word in range(start, stop, LINE):
+        for word in lines:
             either = load(frames.meets, first, word) | load(frames.meets, second, word)
             count = add_bits(count, load(frames.alive, alive, word) & ~either)
         return float(total(count))
-    weight, row = 0.0, frames.row[start * WORD :]
-    rows, one, other = (
-        frames.alive[alive, start:stop],
-        frames.meets[first, start:],
-        frames.meets[second, start:],
-    )
-    for word in range(len(rows)):
-        bits = rows[word] & ~(one[word] | other[word])
-        while bits:
-            weight += weights[np.uint32(row[np.uint64(word * WORD + lowest_bit(bits))])]
-            bits &= bits - 1
+    weight, rows = 0.0, frames.alive[alive]
+    one, other = frames.meets[first], frames.meets[second]
+    for line in lines:
+        for step in range(LINE):
+            word = np.uint64(line + step)
+            bits, row = rows[word] & ~(one[word] | other[word]), frames.row[(line + step) * WORD :]
+            while bits:
+                weight += weights[np.uint32(row[np.uint64(lowest_bit(bits))])]
+                bits &= bits - 1
     return weight

@@ -5,52 +5,35 @@ counts those rows, adds the leaves' values to them, or does both. Where few rows
 large subtree, it packs them into a new frame, so that deep trees do not cost rows times leaves.
 """
 
-from typing import NamedTuple
-
-from hstat.arrays import Ints
 from hstat.engine.bits import WORD, widen
 from hstat.engine.compiled import inner_kernel, kernel
 from hstat.engine.frames import (
     EVERYONE,
-    Frames,
     Rows,
     compare,
     frame_words,
+    live_lines,
     narrow,
     open_frame,
     pack,
 )
+from hstat.engine.lines import LINE
 from hstat.engine.paths import Boxes, Tree, move_to
 from hstat.engine.spreading import (
     MOST_LABELS,
-    Labels,
     Spread,
     add_labelled,
     label_leaf,
     spread_leaf,
 )
-from hstat.engine.tallies import Counts, Tallies, mass, record_leaf, tally
+from hstat.engine.tallies import Counts, mass, record_leaf, tally
+from hstat.engine.workspace import Workspace
 
 # Packing a row costs about as much as this many words at one node, for each feature to copy. With
 # one miss or two, a word at a node is three or nine times as much work.
-_PACKING_COST = 6
+_PACKING_COST = 10
 # A smaller tree's values are quicker added leaf by leaf.
 _FEWEST_NODES_TO_LABEL = 24
-
-
-class Path(NamedTuple):
-    deepest: Ints  # by slot: see `move_to`
-    node: Ints  # by depth: the node,
-    frame: Ints  # the frame that its children use,
-    state: Ints  # the depth whose `alive` holds for it,
-    left: Ints  # and how many rows are alive
-
-
-class Workspace(NamedTuple):
-    path: Path
-    frames: Frames
-    tallies: Tallies
-    labels: Labels
 
 
 @kernel
@@ -75,7 +58,8 @@ def walk(
     open_frame(frames, zero, size, zero)
     path.left[0], depth, labelled = size, zero, zero
     if len(counts.inside):
-        tallies.inside[0] = mass(frames, zero, frames.start[1], zero, nobody, nobody, rows.weights)
+        lines = live_lines(frames, zero)
+        tallies.inside[0] = mass(frames, lines, zero, nobody, nobody, rows.weights)
     one_leaf_each = len(spread.shares) == 0
     for is_ignored in rows.ignored:
         one_leaf_each &= not is_ignored
@@ -93,10 +77,10 @@ def walk(
         if left and leaf >= 0 and len(spread.values):
             if one_leaf_each and frame == 0 and tree.end[root] - root >= _FEWEST_NODES_TO_LABEL:
                 labelled += 1
-                label_leaf(frames, 3 * state, leaf, labels, labelled)
+                label_leaf(frames, state, leaf, labels, labelled)
             else:
-                whole = size // WORD if frame == 0 and left > 2 * frames.start[1] else 0
-                spread_leaf(tree, boxes, frames, frame, 3 * state, leaf, whole, spread)
+                is_dense = frame == 0 and left > 2 * LINE * frames.line_count[state]
+                spread_leaf(tree, boxes, frames, state, leaf, size // WORD * is_dense, spread)
         node = node + 1 if left else tree.end[node]
         if labelled == MOST_LABELS or (labelled and node == tree.end[root]):
             add_labelled(labels, labelled, spread, first_row, last_row)
@@ -123,32 +107,37 @@ def _enter(
         return
     # For a right child, `meets` and the tallies still hold the other side of the split.
     is_right = tree.depth[node - 1] >= depth
-    inverted = is_right or compare(tree, rows, frames, frame, node, widen(path.node[earlier]))
+    known, lines = widen(path.node[earlier]), live_lines(frames, parent)
+    inverted = is_right or compare(tree, rows, frames, frame, node, known, lines)
     needed = 0 if is_right and is_counted and tree.leaf[node] >= 0 else misses
     earlier = earlier if needed else EVERYONE
     path.state[depth] = depth
-    path.left[depth] = narrow(frames, frame, depth, inverted, earlier, parent, depth, needed)
+    path.left[depth] = narrow(frames, depth, inverted, earlier, parent, depth, needed)
     if is_counted:
-        tally(
-            tree, rows.weights, frames, frame, node, path.deepest, is_right, misses, space.tallies
-        )
+        tally(tree, rows.weights, frames, node, path.deepest, is_right, misses, space.tallies)
 
 
 @inner_kernel
 def _pack_if_worthwhile(
     tree: Tree, rows: Rows, space: Workspace, node: int, frame: int, misses: int
 ) -> bool:
-    path, frames, depth = space.path, space.frames, tree.depth[node]
-    left, state = widen(path.left[depth]), widen(path.state[depth])
-    words, fewer = frames.start[frame + 1] - frames.start[frame], frame_words(left)
+    path, frames, depth = space.path, space.frames, widen(tree.depth[node])
+    left = widen(path.left[depth])
+    words, fewer = frames.line_count[depth] * LINE, frame_words(left)
     below, slots = tree.end[node] - node, tree.slots[node] if misses else 0
     cost = _PACKING_COST * fewer * WORD * (min(len(rows.codes), slots + below // 2) + 2)
-    if 2 * fewer > words or below * (words - fewer) * (1, 3, 9)[misses] <= cost:
+    if (
+        path.state[depth] != depth
+        or 2 * fewer > words
+        or below * (words - fewer) * (1, 3, 9)[misses] <= cost
+    ):
         return False
-    pack(frames, frame, 3 * state + misses)
-    open_frame(frames, frame + 1, left, state)
+    pack(frames, frame, depth, misses)
+    open_frame(frames, frame + 1, left, depth)
     for slot in range(slots):
         above, root = widen(path.deepest[slot]), widen(path.node[0])
-        inverted = compare(tree, rows, frames, frame + 1, widen(path.node[above]), root)
-        narrow(frames, frame + 1, above, inverted, widen(EVERYONE), state, state, misses)
+        inverted = compare(
+            tree, rows, frames, frame + 1, widen(path.node[above]), root, live_lines(frames, depth)
+        )
+        narrow(frames, above, inverted, widen(EVERYONE), depth, depth, misses)
     return True
