@@ -63,7 +63,10 @@ class Engine(ABC):
 
     def columns_of(self, feature: int) -> pd.DataFrame:
         """The rows' values in the model's columns that make up a feature."""
-        return self.rows.iloc[:, [feature]]
+        return self.rows.iloc[:, feature : feature + 1]
+
+    def expect(self, pairs: Sequence[Pair]) -> None:  # noqa: B027
+        """A notice that the prediction, the main effects and these pairs will all be asked for."""
 
     def may_interact(self, pairs: Sequence[Pair]) -> list[bool]:
         """False for a pair whose interaction is known to be exactly zero."""
@@ -80,9 +83,13 @@ class Engine(ABC):
             for (s, t), joint in zip(batch, self.at_rows(batch), strict=True)
         ]
 
+    @property
+    def _values_per_subset(self) -> int:
+        return self.prediction.size
+
     def batches(self, subsets: Sequence[Item]) -> list[Sequence[Item]]:
         """As many subsets at a time as memory allows."""
-        size = max(1, _VALUES_PER_BATCH // self.prediction.size)
+        size = max(1, _VALUES_PER_BATCH // self._values_per_subset)
         return [subsets[start : start + size] for start in range(0, len(subsets), size)]
 
 

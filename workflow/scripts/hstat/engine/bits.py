@@ -12,6 +12,8 @@ WORD = 64
 intrinsic: Any = extending.intrinsic
 # A narrow or literal integer as an argument would make numba compile the callee a second time.
 widen: Any = np.int64
+# An unsigned index spares the test for one that counts from the end.
+index: Any = np.uint64
 
 _INT32, _INT64 = ir.IntType(32), ir.IntType(64)
 _FLAGS = ir.VectorType(ir.IntType(1), WORD)

@@ -68,8 +68,8 @@ def count_rows(
         span = (start, min(start + block, row_count))
 
         def count_trees(group: int) -> None:
-            work = (misses, counts, spreads[group], workspace(rows, block, part.depths))
-            walk(part.tree, boxes, rows, *groups[group], *span, *work)
+            space, spread = workspace(rows, block, part.depths), spreads[group]
+            walk(part.tree, boxes, rows, *groups[group], *span, misses, counts, spread, space)
 
         map_in_threads(count_trees, range(len(groups)), threads // for_blocks)
         return counts

@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 
+import joblib
 import numpy as np
 import pandas as pd
 
@@ -155,8 +156,8 @@ class Explainer:
     ) -> Floats | None:
         """The trees' constant, if with it they give what the model gives on these rows."""
         # A scikit-learn forest installs every warning filter anew for each tree, which takes it
-        # longer than to predict.
-        with warnings.catch_warnings():
+        # longer than to predict. So does waiting for its threads.
+        with warnings.catch_warnings(), joblib.parallel_config(backend="sequential"):
             warnings.resetwarnings()
             warnings.simplefilter("ignore")
             own = score.predict(rows)

@@ -12,7 +12,7 @@ import numpy as np
 from numba.extending import register_jitable
 
 from hstat.arrays import Flags, Floats, Ints
-from hstat.engine.bits import WORD, bit_of_each, lowest_bit
+from hstat.engine.bits import WORD, bit_of_each, lowest_bit, widen
 from hstat.engine.compiled import inner_kernel
 from hstat.engine.lines import LINE, add_bits, filled, has_bits, load, store, total
 from hstat.engine.paths import Tree
@@ -95,7 +95,7 @@ def compare(
     `known` is a root, or has a condition on the same feature. The answer goes to the node's place
     in `meets`. Returns whether it has to be inverted.
     """
-    feature, depth, spare = tree.feature[node], np.int64(tree.depth[node]), len(frames.meets) - 2
+    feature, depth, spare = tree.feature[node], widen(tree.depth[node]), len(frames.meets) - 2
     start, stop = frames.start[frame], frames.start[frame + 1]
     first_digit, last_digit = rows.digit_start[feature], rows.digit_start[feature + 1]
     if not frames.has_digits[frame, feature]:

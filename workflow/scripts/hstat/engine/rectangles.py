@@ -9,6 +9,7 @@ s, only a leaf with both s and t on its path adds to PD_st - PD_s - PD_t + mean(
 import numpy as np
 
 from hstat.arrays import Floats, Ints
+from hstat.engine.bits import index
 from hstat.engine.compiled import inner_kernel, kernel, summing_kernel
 from hstat.engine.parts import Part
 from hstat.engine.paths import Boxes, Tree
@@ -76,35 +77,37 @@ def _gather(
     i, i_stop = boxes.entry_start[s], boxes.entry_start[s + 1]
     j, j_stop = boxes.entry_start[t], boxes.entry_start[t + 1]
     while i < i_stop and j < j_stop:
-        leaf, other = boxes.entry_leaf[i], boxes.entry_leaf[j]
-        nodes[shared, 0], nodes[shared, 1] = boxes.entry_slot[i], boxes.entry_slot[j]
-        nodes[shared, 2] = leaf
-        shared += (leaf == other) & (values[leaf] != 0)
+        of_s, of_t, place = index(i), index(j), index(shared)
+        leaf, other = boxes.entry_leaf[of_s], boxes.entry_leaf[of_t]
+        nodes[place, 0], nodes[place, 1] = boxes.entry_slot[of_s], boxes.entry_slot[of_t]
+        nodes[place, 2] = leaf
+        shared += (leaf == other) & (values[index(leaf)] != 0)
         i, j = i + (leaf <= other), j + (other <= leaf)
     terms, rectangles, constant = 0, 0, 0.0
     last_s, last_t, with_s, with_t, with_both = -1, -1, 0.0, 0.0, 0.0
     for place in range(shared):
-        slot_s, slot_t, leaf = nodes[place, 0], nodes[place, 1], nodes[place, 2]
+        slot_s, slot_t, leaf = nodes[place, 0], nodes[place, 1], index(nodes[place, 2])
         high = max(slot_s, slot_t) - boxes.slot_start[leaf]
         low = min(slot_s, slot_t) - boxes.slot_start[leaf]
-        both = counts.both[boxes.pair_start[leaf] + (high * (high - 1) >> 1) + low]
+        both = counts.both[index(boxes.pair_start[leaf] + (high * (high - 1) >> 1) + low)]
         value, inside = values[leaf] * scale, counts.inside[leaf]
-        only_s, only_t = counts.only[slot_s], counts.only[slot_t]
+        only_s, only_t = counts.only[index(slot_s)], counts.only[index(slot_t)]
         # Neighbouring leaves that differ only in other features share one entry.
-        node_s, node_t = boxes.slot_node[slot_s], boxes.slot_node[slot_t]
+        node_s, node_t = boxes.slot_node[index(slot_s)], boxes.slot_node[index(slot_t)]
         is_new = (node_s != last_s) | (node_t != last_t)
         with_s = with_s * (1 - is_new) - value * (inside + only_s)
         with_t = with_t * (1 - is_new) - value * (inside + only_t)
         with_both = with_both * (1 - is_new) + value * (inside + only_s + only_t + both)
         constant += value * inside
-        bounds_s = tree.bound_start[node_s + 1] - tree.bound_start[node_s]
-        bounds_t = tree.bound_start[node_t + 1] - tree.bound_start[node_t]
+        bounds_s = tree.bound_start[index(node_s + 1)] - tree.bound_start[index(node_s)]
+        bounds_t = tree.bound_start[index(node_t + 1)] - tree.bound_start[index(node_t)]
         rectangles += is_new * (bounds_s * bounds_t >> 2)
         terms += is_new
-        nodes[terms - 1, 0], nodes[terms - 1, 1] = node_s, node_t
+        term = index(terms - 1)
+        nodes[term, 0], nodes[term, 1] = node_s, node_t
         last_s, last_t = node_s, node_t
-        weights[terms - 1, 0], weights[terms - 1, 1] = with_s, with_t
-        weights[terms - 1, 2] = with_both
+        weights[term, 0], weights[term, 1] = with_s, with_t
+        weights[term, 2] = with_both
     lines[0, 0] = constant
     return terms, rectangles
 

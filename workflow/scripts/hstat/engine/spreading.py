@@ -20,16 +20,16 @@ class Spread(NamedTuple):
     sums: Floats  # (1 or features, outputs, rows)
 
 
-class Labels(NamedTuple):
+class RowLabels(NamedTuple):
     """A byte is cheaper to write than a sum. So the rows of a block can first note their leaves."""
 
-    by_row: Ints  # from 1; 0 for none
+    by_row: np.ndarray  # bytes, from 1; 0 for none
     leaf: Ints  # by label
     value: Floats  # by label: scratch
 
 
 @inner_kernel
-def label_leaf(frames: Frames, depth: int, leaf: int, labels: Labels, label: int) -> None:
+def label_leaf(frames: Frames, depth: int, leaf: int, labels: RowLabels, label: int) -> None:
     labels.leaf[label], inside = leaf, frames.alive[3 * depth]
     for line in live_lines(frames, depth):
         for step in range(LINE):
@@ -37,7 +37,9 @@ def label_leaf(frames: Frames, depth: int, leaf: int, labels: Labels, label: int
 
 
 @inner_kernel
-def add_labelled(labels: Labels, count: int, spread: Spread, first_row: int, last_row: int) -> None:
+def add_labelled(
+    labels: RowLabels, count: int, spread: Spread, first_row: int, last_row: int
+) -> None:
     """Add each row's value, and clear the labels."""
     by_row = labels.by_row[: last_row - first_row]
     for output in range(len(spread.values)):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hstat.arrays import Floats, Ints
-from hstat.engine.bits import WORD, lowest_bit
+from hstat.engine.bits import WORD, lowest_bit, widen
 from hstat.engine.compiled import inner_kernel
 from hstat.engine.frames import Frames, live_lines
 from hstat.engine.lines import LINE, add_bits, filled, load, total
@@ -44,7 +44,7 @@ def tally(
     tallies: Tallies,
 ) -> None:
     """Replace the tallies at the node's depth, which for a right child are its sibling's."""
-    depth, own = np.int64(tree.depth[node]), np.int64(tree.slot[node])
+    depth, own = widen(tree.depth[node]), widen(tree.slot[node])
     lines, nobody = live_lines(frames, depth), len(frames.meets) - 1
     inside, only, both = tallies.inside, tallies.only[depth], tallies.both[depth]
     only_above, both_above = tallies.only[depth - 1], tallies.both[depth - 1]
@@ -59,7 +59,7 @@ def tally(
     only[own] = (0.0 if is_new else only_above[own]) + (inside[depth - 1] - inside[depth])
     for i in range(tree.slots[node] - 1):
         slot = i + (i >= own)
-        meets = np.int64(deepest[slot])
+        meets = widen(deepest[slot])
         if is_right:
             only[slot] = only_above[slot] - only[slot]
         else:
@@ -75,7 +75,7 @@ def tally(
             if is_right:
                 both[pair] = both_above[pair] - both[pair]
             else:
-                also = np.int64(deepest[other])
+                also = widen(deepest[other])
                 both[pair] = mass(frames, lines, 3 * depth + 2, meets, also, weights)
 
 

@@ -65,6 +65,22 @@ class TreeSumEngine(Engine):
         self._scale = 1 / (len(rows) if weights is None else float(weights.sum()))
         # A single part keeps its counts, so one walk can serve both the curves and the pairs.
         self._first_misses = 2 if for_pairs and len(trees.parts) == 1 else 1
+        self._interactions: dict[Pair, Floats] = {}  # found in advance
+
+    def expect(self, pairs: Sequence[Pair]) -> None:
+        """Several parts keep no counts, so take from each walk all that will be needed."""
+        if len(self.trees.parts) == 1 or not pairs or "main_effects" in vars(self):
+            return
+        first = self.batches(pairs)[0]
+        self._interactions = dict(zip(first, self._zeros(len(first)), strict=True))
+        prediction, effects = self.trees.offset, self._zeros(len(self.columns))
+        for counted in self._parts():
+            prediction = prediction + counted.predict(2)
+            self._add_curves(counted.codes, self._curves(counted), effects)
+            self._add_pairs(counted, self._interactions)
+        self.prediction = prediction
+        effects += self._mean
+        self.main_effects = effects
 
     @cached_property
     def prediction(self) -> Floats:
@@ -74,15 +90,16 @@ class TreeSumEngine(Engine):
     @cached_property
     def main_effects(self) -> Floats:
         effects, mean = self._zeros(len(self.columns)), self._mean
+        map_in_threads(lambda effect: np.copyto(effect, mean), effects, self.threads)
+        for codes, curves in self._from_each_part(lambda one: (one.codes, self._curves(one))):
+            self._add_curves(codes, curves, effects)
+        return effects
 
-        def add(codes: Ints, curves: list[Floats], feature: int) -> None:
+    def _add_curves(self, codes: Ints, curves: list[Floats], effects: Floats) -> None:
+        def add(feature: int) -> None:
             effects[feature] += curves[feature].take(codes[feature, : len(self.rows)], axis=1)
 
-        features = range(len(effects))
-        map_in_threads(lambda feature: np.copyto(effects[feature], mean), features, self.threads)
-        for codes, curves in self._from_each_part(lambda one: (one.codes, self._curves(one))):
-            map_in_threads(partial(add, codes, curves), features, self.threads)
-        return effects
+        map_in_threads(add, range(len(effects)), self.threads)
 
     def at_rows(self, subsets: Sequence[Subset]) -> list[Floats]:
         """Two walks a subset: one counts the background, and one finds the rows in each leaf."""
@@ -143,11 +160,16 @@ class TreeSumEngine(Engine):
     def _by_parts(
         self, pairs: Sequence[Pair], summarise: Callable[[Pair, Floats], Result]
     ) -> list[Result]:
-        sums = dict(zip(pairs, self._zeros(len(pairs)), strict=True))
-        for counted in self._parts():
-            counted.counts(2)
-            map_in_threads(partial(self._add_at_rows, counted, sums), pairs, self.threads)
+        sums, self._interactions = self._interactions, {}
+        if list(sums) != list(pairs):
+            sums = dict(zip(pairs, self._zeros(len(pairs)), strict=True))
+            for counted in self._parts():
+                self._add_pairs(counted, sums)
         return map_in_threads(lambda pair: summarise(pair, sums[pair]), pairs, self.threads)
+
+    def _add_pairs(self, counted: _Counted, sums: dict[Pair, Floats]) -> None:
+        counted.counts(2)
+        map_in_threads(partial(self._add_at_rows, counted, sums), sums, self.threads)
 
     def _add_at_rows(self, counted: _Counted, sums: dict[Pair, Floats], pair: Pair) -> None:
         s, t = (counted.codes[feature, : len(self.rows)] for feature in pair)
@@ -214,6 +236,10 @@ class TreeSumEngine(Engine):
     @cached_property
     def _only_part(self) -> _Counted:
         return _Counted(self.trees.parts[0], self, self.threads)
+
+    @property
+    def _values_per_subset(self) -> int:
+        return len(self.trees.offset) * len(self.rows)
 
     def _zeros(self, count: int) -> Floats:
         return np.zeros((count, len(self.trees.offset), len(self.rows)))

@@ -8,13 +8,13 @@ from hstat.arrays import Ints
 from hstat.engine.bits import WORD
 from hstat.engine.frames import EVERYONE, Frames, Rows, frame_words
 from hstat.engine.lines import LINE
-from hstat.engine.spreading import MOST_LABELS, Labels
+from hstat.engine.spreading import MOST_LABELS, RowLabels
 from hstat.engine.tallies import Tallies
 
 _MOST_FRAMES = 32
 
 
-class Path(NamedTuple):
+class WalkPath(NamedTuple):
     deepest: Ints  # by slot: see `move_to`
     node: Ints  # by depth: the node,
     frame: Ints  # the frame that its children use,
@@ -23,10 +23,10 @@ class Path(NamedTuple):
 
 
 class Workspace(NamedTuple):
-    path: Path
+    path: WalkPath
     frames: Frames
     tallies: Tallies
-    labels: Labels
+    labels: RowLabels
 
 
 def workspace(rows: Rows, block: int, depths: int) -> Workspace:
@@ -52,8 +52,8 @@ def workspace(rows: Rows, block: int, depths: int) -> Workspace:
     )
     by_row = _bitsets(8, frame_words(block)).view(np.uint8).ravel()
     by_row[:] = 0
-    labels = Labels(by_row, np.zeros(MOST_LABELS + 1, np.int64), np.zeros(MOST_LABELS + 1))
-    return Workspace(Path(*np.zeros((5, depths), np.int32)), frames, tallies, labels)
+    labels = RowLabels(by_row, np.zeros(MOST_LABELS + 1, np.int64), np.zeros(MOST_LABELS + 1))
+    return Workspace(WalkPath(*np.zeros((5, depths), np.int32)), frames, tallies, labels)
 
 
 def _bitsets(count: int, words: int) -> Ints:

@@ -96,10 +96,10 @@ class SklearnTrees(Predictor):
         rounds = self.model._predictors
         members = [member for one in rounds for member in one]
         sizes = np.array([len(member.nodes) for member in members])
-        table, member_of = (
-            _joined([m.nodes for m in members]),
-            np.repeat(np.arange(len(sizes)), sizes),
-        )
+        member_of = np.repeat(np.arange(len(sizes)), sizes)
+        # As bytes, because numpy compares the fields of structured arrays one by one, slowly.
+        records = np.concatenate([member.nodes.view(np.uint8) for member in members])
+        table = records.view(members[0].nodes.dtype)
         is_leaf = table["is_leaf"].astype(bool)
         nodes = Nodes(
             np.where(is_leaf, -1, table["left"].astype(np.int32)),
@@ -117,19 +117,18 @@ class SklearnTrees(Predictor):
 
 
 def _read_trees(members: Sequence[Any]) -> tuple[Ints, Nodes]:
-    states = [member.tree_.__getstate__() for member in members]
-    table = _joined([state["nodes"] for state in states])
+    trees = [member.tree_ for member in members]
+
+    def joined(name: str, dtype: type) -> Any:
+        return np.concatenate([getattr(one, name) for one in trees], dtype=dtype, casting="unsafe")
+
+    value = joined("value", float)
     nodes = Nodes(
-        table["left_child"].astype(np.int32),
-        table["right_child"].astype(np.int32),
-        table["feature"].astype(np.int32),
-        table["threshold"].copy(),
-        table["missing_go_to_left"].astype(bool),
-        np.concatenate([state["values"] for state in states]).reshape(len(table), -1),
+        joined("children_left", np.int32),
+        joined("children_right", np.int32),
+        joined("feature", np.int32),
+        joined("threshold", float),
+        joined("missing_go_to_left", bool),
+        value.reshape(len(value), -1),
     )
-    return np.array([state["node_count"] for state in states]), nodes
-
-
-def _joined(tables: Sequence[np.ndarray]) -> np.ndarray:
-    # As bytes, because numpy compares the fields of structured arrays one by one, slowly.
-    return np.concatenate([table.view(np.uint8) for table in tables]).view(tables[0].dtype)
+    return np.array([one.node_count for one in trees]), nodes

@@ -61,7 +61,8 @@ class Steps:
         nodes = _search_tree(self.bins[0])
         for bins in self.bins[1:]:
             nodes = _at_each_leaf(nodes, _search_tree(bins), bins.missing + 1)
-        return nodes._replace(value=self.table.reshape(-1, self.table.shape[-1])[nodes.value])
+        cells = self.table.reshape(-1, self.table.shape[-1])
+        return nodes._replace(value=cells[nodes.value.astype(np.intp)])
 
 
 def _search_tree(bins: Bins) -> Nodes:

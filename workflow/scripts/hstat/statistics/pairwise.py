@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from hstat.arrays import Floats
-from hstat.engine.base import Pair, Result
+from hstat.engine.base import Engine, Pair, Result
 from hstat.engine.compiled import in_threads, one_blas_thread
 from hstat.errors import HstatError
 from hstat.limits import MAX_PAIRS
@@ -42,13 +42,15 @@ class PairSource(Protocol):
 
 
 def pair_variances(source: PairSource, pairs: Sequence[Pair], outputs: list[str]) -> Variances:
-    moments, main = Moments(source.prediction, source.shares), source.main_effects
     residual, joint, pure_share = np.zeros((3, len(pairs), len(outputs)))
     interacting = np.array(source.may_interact(pairs), dtype=bool)
-    if interacting.any():
-        chosen = list(compress(pairs, interacting))
+    chosen = list(compress(pairs, interacting))
+    if isinstance(source, Engine):
+        source.expect(chosen)
+    moments, main = Moments(source.prediction, source.shares), source.main_effects
+    if chosen:
         purity = Purity(source.columns_of, source.rows.shape[1], source.shares)
-        purity.prepare({feature for pair in chosen for feature in pair})
+        purity.prepare({feature for pair in chosen for feature in pair}, source.threads)
 
         def summarise(pair: Pair, values: Floats) -> tuple[Floats, Floats]:
             variances = moments.alone_and_plus(values, main[pair[0]], main[pair[1]])
