@@ -17,7 +17,7 @@ from scipy.special import ndtr
 from sklearn import datasets
 from sklearn.metrics import roc_auc_score
 
-from hstat.compiling import warm_up
+from hstat.pipeline.compiling import warm_up
 from pipeline import Row, run
 
 CURVES: list[Callable[..., Any]] = [

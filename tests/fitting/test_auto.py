@@ -50,19 +50,19 @@ def test_auto_finds_a_modest_pair_at_its_true_size(run):
 
 def test_auto_records_every_candidate_and_takes_the_best(run):
     _, files = run
-    candidates, facts = pd.read_parquet(files.candidates), read_json(files.facts)
+    candidates, record = pd.read_parquet(files.candidates), read_json(files.record)
     assert candidates["candidate"].tolist() == list(catalog.CANDIDATES)
     (chosen,) = candidates[candidates["chosen"]].to_dict("records")
     assert chosen["r2_cv"] == candidates["r2_cv"].max()
     assert chosen["r2_cv"] == pd.read_parquet(files.metrics).set_index("metric")["value"]["r2_cv"]
-    assert (facts["candidate"], facts["cv_folds"]) == (chosen["candidate"], 5)
-    assert facts["fitted_settings"] == json.loads(chosen["settings"])
+    assert (record["candidate"], record["cv_folds"]) == (chosen["candidate"], 5)
+    assert record["fitted_settings"] == json.loads(chosen["settings"])
 
 
 def test_naming_the_chosen_model_gives_the_same_scores_and_replicates(run, tmp_path):
     frame, files = run
-    facts = read_json(files.facts)
-    named = {"model_type": facts["fitted_type"], "model_settings": facts["fitted_settings"]}
+    record = read_json(files.record)
+    named = {"model_type": record["fitted_type"], "model_settings": record["fitted_settings"]}
     again = finished_run(tmp_path, frame, "y", **named, cv_folds=5, bootstrap_replicates=1)
     for read in (lambda run: run.metrics, lambda run: run.bootstrap_replicate(1)):
         pd.testing.assert_frame_equal(pd.read_parquet(read(files)), pd.read_parquet(read(again)))
@@ -88,8 +88,8 @@ def test_auto_passes_over_a_forest_where_log_odds_are_needed():
 def test_with_two_groups_auto_takes_its_first_candidate_and_claims_no_folds(tmp_path):
     X, f, _ = table(40)
     frame = X.assign(y=f, site=["north", "south"] * 20)
-    facts = read_json(finished_run(tmp_path, frame, "y", **AUTO, group_column="site").facts)
-    assert (facts["candidate"], facts["cv_folds"]) == (catalog.CANDIDATES[0], 0)
+    record = read_json(finished_run(tmp_path, frame, "y", **AUTO, group_column="site").record)
+    assert (record["candidate"], record["cv_folds"]) == (catalog.CANDIDATES[0], 0)
 
 
 @pytest.mark.parametrize(
@@ -98,9 +98,9 @@ def test_with_two_groups_auto_takes_its_first_candidate_and_claims_no_folds(tmp_
 def test_a_named_model_is_held_against_a_quick_one(run, tmp_path, model_type, depth, is_weak):
     settings = {"n_estimators": 10, "max_depth": depth}
     files = finished_run(tmp_path, run[0], "y", model_type=model_type, model_settings=settings)
-    facts = read_json(files.facts)
-    assert facts["weak_model"] == ("weak_model" in facts["notes"]) == is_weak
-    assert facts["reference"]["reference"] > 0.9
+    record = read_json(files.record)
+    assert record["weak_model"] == ("weak_model" in record["notes"]) == is_weak
+    assert record["reference"]["reference"] > 0.9
 
 
 @pytest.mark.parametrize("model_type", ["spline_trees", "hist_gradient_boosting"])

@@ -14,6 +14,8 @@ from hstat.models.fitting import Learner
 from hstat.storage import read_json
 from runs import finished_run
 
+pytestmark = pytest.mark.filterwarnings("ignore:hstat goes by prediction")
+
 BOOSTERS = ["hist_gradient_boosting", "xgboost", "lightgbm", "catboost"]
 MONOTONE = {
     "random_forest": "monotonic_cst",
@@ -114,7 +116,7 @@ def test_a_run_counts_positions_in_the_users_order_and_so_do_its_replicates(
         bootstrap_replicates=1,
     )
     soil = ["soil"] if group_dummies else ["soil_p", "soil_q", "soil_r"]
-    assert read_json(files.facts)["model_parameters"]["interaction_constraints"] == [[*soil, "a"]]
+    assert read_json(files.record)["model_parameters"]["interaction_constraints"] == [[*soil, "a"]]
     for path in (files.pairs, files.bootstrap_replicate(1)):
         pairs = pd.read_parquet(path).query("strength > 1e-5 and feature_2 != ''")
         assert {*pairs["feature_1"], *pairs["feature_2"]} & {"a", "b"} == {"a"}

@@ -74,7 +74,7 @@ def test_a_run_holds_out_whole_groups(tmp_path):
     split = pd.read_parquet(files.split).fillna(0)
     assert (split.groupby(split["row"] % 15)[["part", "fold"]].nunique() == 1).all(axis=None)
     assert split["fold"].value_counts().tolist() == [24] * 5
-    assert read_json(files.facts)["split_by"] == "groups"
+    assert read_json(files.record)["split_by"] == "groups"
 
 
 def test_a_run_holds_out_the_latest_rows_and_its_folds_are_stretches(tmp_path):
@@ -93,7 +93,7 @@ def test_copies_stay_together_except_in_the_classic_recipe(tmp_path):
     files = finished_run(tmp_path / "standard", frame, "y")
     parts = pd.read_parquet(files.predictions)["part"]
     assert parts[:60].tolist() == parts[60:].tolist()
-    assert read_json(files.facts)["split_by"] == "copies"
+    assert read_json(files.record)["split_by"] == "copies"
     files = finished_run(tmp_path / "classic", frame, "y", **CLASSIC)
     plain = train_test_split(np.arange(120), test_size=0.2, random_state=42)
     assert_array_equal(pd.read_parquet(files.split)["row"], np.concatenate(plain))
