@@ -122,7 +122,10 @@ def test_each_bad_dataset_fails_alone_with_one_message(tmp_path):
     printed = workspace.snakemake("tables", fails=True)
 
     assert "12 of 14 runs failed" in printed
-    assert len(printed.splitlines()) < 45
+    before, _, failures = printed.partition("12 of 14 runs failed.")
+    assert len(failures.strip().splitlines()) == len(bad)
+    assert before.count("d/m__n_estimators-2: ") == 1
+    assert "Error" not in before
     summary = workspace.read("runs").groupby("dataset").first()
     assert summary["status"].to_dict() == {"d": "ok"} | dict.fromkeys(bad, "failed")
     for name, (_, words) in bad.items():

@@ -119,8 +119,7 @@ def test_as_a_module_it_takes_a_table_from_one_rule_and_gives_results_to_another
     parent = Workspace(tmp_path)
     (tmp_path / "table.csv").rename(tmp_path / "raw.csv")
     snakefile = f"""
-        import re
-import shutil
+        import shutil
 
         rule publish:
             input: "results/d/m/pairs.parquet"

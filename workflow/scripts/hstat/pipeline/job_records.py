@@ -11,7 +11,7 @@ import shutil
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -55,12 +55,12 @@ class JobRecords:
         self._writers: dict[Path, str] = {}
 
     def folder(self, job: str) -> Path:
-        return self.results_dir / scope_of(job)
+        return _joined(self.results_dir, scope_of(job))
 
     def hidden(self, job: str, name: str) -> Path:
         """A folder for each job, because Snakemake remembers a listing while stamps are made."""
         scope, _, own = job.rpartition("/")
-        return Path(self.results_dir, scope, HIDDEN, own, name)
+        return _joined(self.results_dir, scope) / f"{HIDDEN}/{own}/{name}"
 
     def jobs_in(self, scope: str) -> list[str]:
         """The numbered ones last."""
@@ -208,6 +208,11 @@ class JobRecords:
         with suppress(OSError):  # it holds more
             for parent in path.relative_to(self.folder(job)).parents[:-1]:
                 (self.folder(job) / parent).rmdir()
+
+
+@cache
+def _joined(folder: Path, scope: str) -> Path:
+    return folder / scope
 
 
 def _load(path: Path) -> JobRecord | None:

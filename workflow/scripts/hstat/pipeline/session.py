@@ -1,6 +1,7 @@
 """One call of Snakemake: the config's runs, each job's stamp, and each job's launch."""
 
 import atexit
+import gc
 import os
 import signal
 import sys
@@ -33,6 +34,8 @@ class JobFailed(Exception):
 class Session:
     def __init__(self, workflow: Any, config: dict[str, Any], example: Path) -> None:
         self.invocation = Invocation(workflow)
+        # A sweep's graph is millions of objects, none of them garbage.
+        gc.set_threshold(200_000)
         with _plain_exit():
             self.study = self._study(self.invocation.config(config, example))
         self.runs = {f"{run.dataset}/{run.model}": run for run in self.study.runs}
@@ -137,9 +140,8 @@ class Session:
         change = self._stamps.change(job.name, stamp)
         record = records.get(job.name)
         # Snakemake knows no rule that draws a single picture.
-        if record and any(
-            records.folder(job.name).absolute() / n in self._forced for n in record.files
-        ):
+        files = record.files if record and self._forced else ()
+        if any(records.folder(job.name).absolute() / file in self._forced for file in files):
             change = change or "it is forced"
         self._ending.expect(job, stamp, change)
         if not change:
