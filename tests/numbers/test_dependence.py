@@ -109,8 +109,8 @@ def test_copies_count_once_but_rows_that_are_equal_by_chance_do_not():
 def test_a_run_keeps_each_group_whole(tmp_path, keys):
     frame = shuffled(panel()).drop(columns="year")
     files = finished_run(tmp_path, frame, "y", **keys, null_replicates=1, bootstrap_replicates=1)
-    facts = read_json(files.facts)
-    assert (facts["dependence"]["column"], facts["test"]["confirmed"]) == ("unit", 0)
+    record = read_json(files.record)
+    assert (record["dependence"]["column"], record["test"]["confirmed"]) == ("unit", 0)
     rows = (
         read(files.split).merge(read(files.dataset.units)).join(frame["unit"].rename("own"), "row")
     )
@@ -122,7 +122,7 @@ def test_a_declared_time_gives_blocks_in_its_order(tmp_path):
     files = finished_run(tmp_path, frame, "y", time_column="day")
     unit = read(files.dataset.units)["unit"][frame["day"].argsort()]
     assert unit.is_monotonic_increasing
-    assert 20 <= unit.nunique() == read_json(files.facts)["dependence"]["units"] <= 60
+    assert 20 <= unit.nunique() == read_json(files.record)["dependence"]["units"] <= 60
 
 
 def test_replicates_take_whole_units():

@@ -251,7 +251,7 @@ def test_a_run_and_the_python_function_agree(tmp_path):
     X, random = features(300, 0.3)
     y = X["a"] * X["b"] + X["c"] * X["d"] + random.normal(size=300)
     files = finished_run(tmp_path, X.assign(y=y), "y", rank_by="evidence", max_pair_features=2)
-    (pair,), test = pd.read_parquet(files.pairs).itertuples(), read_json(files.facts)["test"]
+    (pair,), test = pd.read_parquet(files.pairs).itertuples(), read_json(files.record)["test"]
     expected = pair_evidence(X, y).table.set_index(PAIR)["p_adjusted"]
     assert pair.p_adjusted == pytest.approx(expected[pair.feature_1, pair.feature_2], rel=1e-6)
     named = [[pair.feature_1, pair.feature_2]] * pair.confirmed + test["confirmed_elsewhere"]
@@ -278,5 +278,5 @@ def test_a_model_with_a_log_link_is_tested_on_the_log_scale(tmp_path, source):
         joblib.dump(HistGradientBoostingRegressor(loss="poisson", max_iter=5).fit(X, y), path)
         model_type, chosen = "file", {"path": str(path), "trust_pickle": True}
     files = finished_run(tmp_path, X.assign(y=y), "y", model_type=model_type, model_settings=chosen)
-    test = read_json(files.facts)["test"]
+    test = read_json(files.record)["test"]
     assert (test["scale"], test["confirmed"]) == ("log", 0)

@@ -1,5 +1,6 @@
 import docx
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 from reported import reported, table
@@ -72,6 +73,17 @@ def test_descriptive_statistics_are_those_of_the_table(run):
     sites = shown[shown.index.str.startswith("site")]
     assert sites.index[-1] == "site: 4 other levels"
     assert sites["n"].astype(int).sum() == 160
+
+
+def test_a_year_has_no_comma_in_the_paper_or_the_workbook(tmp_path):
+    frame = table().assign(c=2010.0 + np.arange(160) % 5, b=lambda t: 50_000 + t.b)
+    run = reported(tmp_path, frame, grid_points=4)
+    shown = rows_of(written(run, "en").tables[4]).set_index("Variable")
+    assert shown.loc["c"].tolist()[2:] == ["2012", "1.42", "2010", "2012", "2014"]
+    assert shown.loc["b"].iloc[2] == "50,000"
+    sheet = openpyxl.load_workbook(run.workbook()).worksheets[-1]
+    formats = {row[0].value: row[3].number_format for row in sheet.iter_rows()}
+    assert (formats["c"], formats["b"]) == ("0", "#,##0")
 
 
 def test_classes_are_listed_in_their_given_order(tmp_path):

@@ -59,8 +59,12 @@ def feature_values(values: Iterable[float]) -> list[str]:
     return labels
 
 
-def _feature_value(value: float, digits: int) -> str:
+def measured(value: float, digits: int = 3) -> str:
+    """As `number`, for a value that a feature takes. It may be a year, which has no comma."""
     label = number(value, digits)
-    if "." in label and "×" not in label:
-        label = label.rstrip("0").rstrip(".")
     return label.replace(",", "") if abs(value) < 10_000 else label
+
+
+def _feature_value(value: float, digits: int) -> str:
+    label = measured(value, digits)
+    return label.rstrip("0").rstrip(".") if "." in label and "×" not in label else label

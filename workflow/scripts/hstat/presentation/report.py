@@ -10,7 +10,7 @@ from hstat.presentation.results import PAIR
 from hstat.presentation.text.answer import answer
 from hstat.presentation.text.described_run import DescribedRun
 from hstat.presentation.text.paper import paper
-from hstat.presentation.text.tables import pair_table
+from hstat.presentation.text.tables import printed_pairs
 from hstat.presentation.text.topics import topics
 
 MOST_TABLE_ROWS = 500
@@ -40,7 +40,7 @@ def report_page(run: DescribedRun, links: Mapping[str, str]) -> str:
         links=links,
         answer=found,
         cards=[(pair, plots.get(pair.features)) for pair in found.pairs[:MOST_CARDS]],
-        pairs=pair_table(run, listed),
+        pairs=printed_pairs(run, listed),
         ranks=listed["rank"].tolist(),
         confirmed_ranks=set(run.confirmed["rank"]),
         all_pairs=len(pairs),

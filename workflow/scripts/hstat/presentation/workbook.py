@@ -14,7 +14,7 @@ from hstat.presentation.parameters import parameters
 from hstat.presentation.text.answer import answer
 from hstat.presentation.text.described_run import SCORED_PARTS, SCORES, DescribedRun
 from hstat.presentation.text.paper import Paper, paper
-from hstat.presentation.text.tables import P_COLUMNS, PrintedTable
+from hstat.presentation.text.tables import MEASURED_COLUMNS, P_COLUMNS, PrintedTable
 from hstat.presentation.text.topics import preparation_in_words, topics
 from hstat.presentation.text.verdicts import cautions_by_pair, verdict_word
 from hstat.presentation.xlsx import Sheet, prose_sheet
@@ -132,7 +132,8 @@ class RunWorkbook:
 def _table_sheet(name: str, table: PrintedTable) -> Sheet:
     rows = pd.DataFrame({column.header: column.values for column in table.columns})
     formats = {column.header: _P_FORMAT for column in table.columns if column.name in P_COLUMNS}
-    return Sheet(name, rows, formats=formats)
+    measured = tuple(column.header for column in table.columns if column.name in MEASURED_COLUMNS)
+    return Sheet(name, rows, formats=formats, measured=measured)
 
 
 def _as_stored(rows: pa.Table) -> pd.DataFrame:

@@ -49,25 +49,25 @@ def run(
 ) -> None:
     loaded = load_run(files, scale=scale, multiclass=multiclass, positive_class=positive_class)
     results = Results(files)
-    tell = Captioner.of(results, language, labels, figure_style)
+    captioner = Captioner.of(results, language, labels, figure_style)
     ice_sample = background_rows(len(loaded.X), ice_rows, random_state)
     ale_sample = _explainer(
         loaded, background_rows(len(loaded.X), _ALE_ROWS, random_state), threads
     )
     pairs = confirmed_first(results.pairs).head(top_k_pairs)
     planned = chain(
-        _network(results, tell),
-        _of_pairs(loaded, results, tell, ale_sample, pairs),
+        _network(results, captioner),
+        _of_pairs(loaded, results, captioner, ale_sample, pairs),
         _of_features(loaded, results, ale_sample, ice_sample),
     )
-    writer = FigureWriter(files.more_figure_list, tell, figure_formats)
+    writer = FigureWriter(files.more_figure_list, captioner, figure_formats)
     writer.draw(planned, len(pairs) + len(results.features), threads)
     writer.close()
 
 
-def _network(results: Results, tell: Captioner) -> Iterator[PlannedFigure]:
+def _network(results: Results, captioner: Captioner) -> Iterator[PlannedFigure]:
     """Without a heatmap, it is one of the main figures."""
-    if ranking_figures.has_heatmap(tell):
+    if ranking_figures.has_heatmap(captioner):
         stem = results.files.plots / "overview" / "network"
         yield PlannedFigure(
             partial(ranking_figures.network, results.pairs), stem, results.files.pairs
@@ -102,7 +102,11 @@ def _of_features(
 
 
 def _of_pairs(
-    loaded: LoadedRun, results: Results, tell: Captioner, ale_sample: Explainer, pairs: pd.DataFrame
+    loaded: LoadedRun,
+    results: Results,
+    captioner: Captioner,
+    ale_sample: Explainer,
+    pairs: pd.DataFrame,
 ) -> Iterator[PlannedFigure]:
     X, ale_rows = loaded.features, len(ale_sample.X)
     for at, by_class in enumerate(tables.surfaces_by_class(results, pairs, X)):
@@ -113,8 +117,8 @@ def _of_pairs(
         for place, surface in enumerate(by_class[:_MOST_CLASSES], 1):
             output = surface["output"].iloc[0]
             ale = ales[ales["output"] == output]
-            bands = band_table(pair_effects(surface, X, loaded.weights)[names], tell.language)
-            words = [*names, f"{place}-{output}"] if tell.per_class else names
+            bands = band_table(pair_effects(surface, X, loaded.weights)[names], captioner.language)
+            words = [*names, f"{place}-{output}"] if captioner.per_class else names
             yield PlannedFigure(
                 partial(effect_figures.pair_effects, surface, ale, bands, pair, ale_rows),
                 loaded.files.plots / "pairs" / file_stem(pair["rank"], len(pairs), *words),

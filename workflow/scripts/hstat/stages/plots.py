@@ -29,37 +29,45 @@ def run(
     figure_style: str = "screen",
 ) -> None:
     results = Results(files)
-    tell = Captioner.of(results, language, labels, figure_style)
+    captioner = Captioner.of(results, language, labels, figure_style)
     planned = [
-        *_interaction_plots(results, tell, top_k_pairs),
-        *_rankings(results, tell, top_k_pairs),
+        *_interaction_plots(results, captioner, top_k_pairs),
+        *_rankings(results, captioner, top_k_pairs),
         _curves(results),
         _surfaces(results),
         *_scores(results),
     ]
-    writer = FigureWriter(files.figure_list, tell, figure_formats)
+    writer = FigureWriter(files.figure_list, captioner, figure_formats)
     # These cost half as much as the further figures, so another process pays later.
     writer.draw(planned, len(planned) // 2, threads)
-    if not ranking_figures.has_heatmap(tell):
-        counts = {"most": ranking_figures.MOST_HEATMAP_FEATURES, "features": tell.record.features}
-        writer.skip("interaction_heatmap", tell("caption.heatmap_skipped", **counts))
+    if not ranking_figures.has_heatmap(captioner):
+        counts = {
+            "most": ranking_figures.MOST_HEATMAP_FEATURES,
+            "features": captioner.record.features,
+        }
+        writer.skip("interaction_heatmap", captioner("caption.heatmap_skipped", **counts))
     writer.close()
 
 
-def _interaction_plots(results: Results, tell: Captioner, count: int) -> Iterator[PlannedFigure]:
+def _interaction_plots(
+    results: Results, captioner: Captioner, count: int
+) -> Iterator[PlannedFigure]:
     pairs = leading_pairs(results.pairs, count)
     for (_, pair), effect in zip(pairs.iterrows(), effects_of(results, pairs), strict=True):
-        names, table = (pair["feature_1"], pair["feature_2"]), band_table(effect, tell.language)
-        said = sentence_of(effect, results.record, tell.labels, tell.language)
+        names, table = (
+            (pair["feature_1"], pair["feature_2"]),
+            band_table(effect, captioner.language),
+        )
+        said = sentence_of(effect, results.record, captioner.labels, captioner.language)
         stem = results.files.plots / "interactions" / file_stem(pair["rank"], count, *names)
         yield PlannedFigure(
             partial(effect_figures.interaction_plot, table, pair, said), stem, table, names
         )
 
 
-def _rankings(results: Results, tell: Captioner, count: int) -> Iterator[PlannedFigure]:
+def _rankings(results: Results, captioner: Captioner, count: int) -> Iterator[PlannedFigure]:
     files, pairs, features = results.files, results.pairs, results.features
-    overview = "interaction_heatmap" if ranking_figures.has_heatmap(tell) else "network"
+    overview = "interaction_heatmap" if ranking_figures.has_heatmap(captioner) else "network"
     draw = ranking_figures.network if overview == "network" else ranking_figures.heatmap
     for name, figure, data in (
         ("top_pairs", partial(ranking_figures.top_pairs, pairs, count), files.pairs),

@@ -58,49 +58,49 @@ class Scored:
         return [name for name in seen if name in self.probabilities and len(seen) > 1]
 
 
-def predicted_observed(scored: Scored, tell: Captioner) -> Drawing:
+def predicted_observed(scored: Scored, captioner: Captioner) -> Drawing:
     points = np.column_stack([scored.observed, scored.predicted]).astype(float)
     low, high = ticks.span(points)
     shown = np.random.default_rng(0).permutation(points)[:_MOST_POINTS]
-    canvas = Canvas(tell.layout)
+    canvas = Canvas(captioner.layout)
     ax = canvas.add_panel(0, 0, _SIDE, _SIDE)
     alpha = float(np.clip(12 / np.sqrt(len(shown)), 0.15, 0.8))
     ax.plot(*shown.T, "o", color=style.BLUE, alpha=alpha, ms=3, mew=0, rasterized=len(shown) > 1000)
-    target = tell.labels.with_unit(tell.record.target)
-    labels = (tell(key, target=target) for key in ("observed", "predicted"))
+    target = captioner.labels.with_unit(captioner.record.target)
+    labels = (captioner(key, target=target) for key in ("observed", "predicted"))
     _square(ax, low - 0.04 * (high - low), high + 0.04 * (high - low), *labels)
     scores = {name: ticks.amount(scored.scores[name]) for name in ("r2", "rmse")}
-    panel.set_title(ax, tell("scores_numbers", **scores))
-    notes = [tell.note("some_points", len(shown) < len(points), shown=len(shown))]
-    return _finish("predicted_observed", canvas, [], notes, scored, tell, **scores)
+    panel.set_title(ax, captioner("scores_numbers", **scores))
+    notes = [captioner.note("some_points", len(shown) < len(points), shown=len(shown))]
+    return _finish("predicted_observed", canvas, [], notes, scored, captioner, **scores)
 
 
-def roc(scored: Scored, tell: Captioner) -> Drawing:
+def roc(scored: Scored, captioner: Captioner) -> Drawing:
     # Loaded late: no other figure needs scikit-learn.
     from sklearn.metrics import auc, roc_curve
 
     classes = list(scored.probabilities)
     shown = [name for name in classes if name in scored.roc_classes[: len(style.DISTINCT)]]
     if len(classes) == 2:
-        shown = [name for name in shown if name == tell.record.output] or shown[-1:]
-    canvas = Canvas(tell.layout)
+        shown = [name for name in shown if name == captioner.record.output] or shown[-1:]
+    canvas = Canvas(captioner.layout)
     ax = canvas.add_panel(0, 0, _SIDE, _SIDE)
     legend: panel.LegendEntries = []
     for at, name in enumerate(shown):
         is_class = scored.observed.astype(str) == name
         x, y, _ = roc_curve(is_class, scored.probabilities[name], sample_weight=scored.weights)
         (line,) = ax.plot(x, y, color=style.DISTINCT[at], ls=style.DASHES[at % len(style.DASHES)])
-        legend.append((line, tell("roc_class", name=name, auc=number(auc(x, y)))))
-    _square(ax, -0.02, 1.02, tell("false_positives"), tell("true_positives"))
+        legend.append((line, captioner("roc_class", name=name, auc=number(auc(x, y)))))
+    _square(ax, -0.02, 1.02, captioner("false_positives"), captioner("true_positives"))
     left_out = len(classes) > 2 and len(shown) < len(classes)
     notes = [
-        tell.note("one_against_rest", len(classes) > 2),
-        tell.note("commonest_classes", left_out, shown=len(shown), classes=len(classes)),
+        captioner.note("one_against_rest", len(classes) > 2),
+        captioner.note("commonest_classes", left_out, shown=len(shown), classes=len(classes)),
     ]
-    return _finish("roc", canvas, legend, notes, scored, tell)
+    return _finish("roc", canvas, legend, notes, scored, captioner)
 
 
-def confusion_matrix(scored: Scored, tell: Captioner) -> Drawing:
+def confusion_matrix(scored: Scored, captioner: Captioner) -> Drawing:
     observed, predicted = scored.observed.astype(str), scored.predicted.astype(str)
     common = pd.concat([observed, predicted]).value_counts().index
     listed = dict.fromkeys([*scored.class_order, *sorted(common)])
@@ -109,21 +109,21 @@ def confusion_matrix(scored: Scored, tell: Captioner) -> Drawing:
     counts = table.reindex(index=classes, columns=classes, fill_value=0).to_numpy()
     shares = counts / table.sum(axis=1).reindex(classes, fill_value=1).to_numpy()[:, None]
     side = float(np.clip(0.45 * len(classes), 1.7, 4.6))
-    canvas = Canvas(tell.layout)
+    canvas = Canvas(captioner.layout)
     ax = canvas.add_panel(0, 0, side, side)
-    size = heatmap.draw_matrix(ax, shares, classes, 1.0, tell("share_of_class"))
+    size = heatmap.draw_matrix(ax, shares, classes, 1.0, captioner("share_of_class"))
     widest = text.width(f"{counts.max():,}", 1)
     size = min(size, 0.85 * panel.inches(ax)[0] / len(classes) / widest)
     for (row, column), count in np.ndenumerate(counts):
         heatmap.write_in_cell(ax, column, row, f"{count:,}", shares[row, column], size)
-    target = tell.labels(tell.record.target)
-    panel.set_label(ax, "x", tell("predicted", target=target))
-    panel.set_label(ax, "y", tell("observed", target=target))
+    target = captioner.labels(captioner.record.target)
+    panel.set_label(ax, "x", captioner("predicted", target=target))
+    panel.set_label(ax, "y", captioner("observed", target=target))
     accuracy = number(scored.scores["accuracy"])
-    panel.set_title(ax, tell("scores_classes", accuracy=accuracy))
+    panel.set_title(ax, captioner("scores_classes", accuracy=accuracy))
     left_out = len(classes) < len(common)
-    notes = [tell.note("commonest_classes", left_out, shown=len(classes), classes=len(common))]
-    return _finish("confusion_matrix", canvas, [], notes, scored, tell, accuracy=accuracy)
+    notes = [captioner.note("commonest_classes", left_out, shown=len(classes), classes=len(common))]
+    return _finish("confusion_matrix", canvas, [], notes, scored, captioner, accuracy=accuracy)
 
 
 def _square(ax: Axes, low: float, high: float, x_label: str, y_label: str) -> None:
@@ -144,16 +144,16 @@ def _finish(
     legend: panel.LegendEntries,
     notes: list[str],
     scored: Scored,
-    tell: Captioner,
+    captioner: Captioner,
     **scores: str,
 ) -> Drawing:
-    part, count = tell.record.scores_on, len(scored.observed)
+    part, count = captioner.record.scores_on, len(scored.observed)
     notes = [
         *notes,
-        tell.note("weighted_scores", scored.weights is not None),
-        tell.note("no_test_part", part != "test"),
+        captioner.note("weighted_scores", scored.weights is not None),
+        captioner.note("no_test_part", part != "test"),
     ]
-    rows, subtitle = tell(f"rows.{part}"), tell(f"scored.{part}", count=count)
-    target = tell.labels(tell.record.target)
+    rows, subtitle = captioner(f"rows.{part}"), captioner(f"scored.{part}", count=count)
+    target = captioner.labels(captioner.record.target)
     values = {"rows": rows, "count": count, "target": target, **scores}
-    return tell.finish(name, canvas, legend, notes, subtitle=subtitle, **values)
+    return captioner.finish(name, canvas, legend, notes, subtitle=subtitle, **values)

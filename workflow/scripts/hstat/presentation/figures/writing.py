@@ -57,8 +57,8 @@ def file_stem(number: int, total: int, *names: str) -> str:
 class FigureWriter:
     """Writes the figures of one stage, whose list goes to `figure_list`."""
 
-    def __init__(self, figure_list: Path, tell: Captioner, formats: Sequence[str]) -> None:
-        self._list, self._tell = figure_list, tell
+    def __init__(self, figure_list: Path, captioner: Captioner, formats: Sequence[str]) -> None:
+        self._list, self._captioner = figure_list, captioner
         # The report and the workbook need the PNG.
         self._formats = list(dict.fromkeys(["png", *formats]))
         self._entries: list[tuple[object, ...]] = []
@@ -77,7 +77,7 @@ class FigureWriter:
 
                 pool = stack.enter_context(ProcessPoolExecutor(helpers))
             for figure in planned:
-                task = figure.draw, self._tell, self._formats
+                task = figure.draw, self._captioner, self._formats
                 if sum(not picture.done() for _, picture in waiting) < 2 * helpers:
                     picture = pool.submit(_picture, *task)
                 else:
@@ -108,18 +108,20 @@ class FigureWriter:
             self._entries.append((picture.name, *files, False, picture.caption, *figure.pair))
 
 
-def fitted(draw: Callable[[Captioner], Drawing], tell: Captioner) -> Drawing:
+def fitted(draw: Callable[[Captioner], Drawing], captioner: Captioner) -> Drawing:
     """For a paper, draw again until the figure has a journal's width: labels wrap to their room."""
-    drawing = draw(tell)
+    drawing = draw(captioner)
     for _ in range(_MOST_REDRAWS):
         if layout := drawing.canvas.better_layout():
-            drawing = draw(replace(tell, layout=layout))
+            drawing = draw(replace(captioner, layout=layout))
     return drawing
 
 
-def _picture(draw: Callable[[Captioner], Drawing], tell: Captioner, formats: list[str]) -> _Picture:
+def _picture(
+    draw: Callable[[Captioner], Drawing], captioner: Captioner, formats: list[str]
+) -> _Picture:
     with _one_collection(), style.for_print():
-        drawing = fitted(draw, tell)
+        drawing = fitted(draw, captioner)
         files = {suffix: file_content(drawing.canvas.figure, suffix) for suffix in formats}
         picture = _Picture(drawing.name, drawing.caption, files)
         del drawing

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from hstat.presentation.leading import kind_word
-from hstat.presentation.numbers import number, p_value
+from hstat.presentation.numbers import measured, number, p_value
 from hstat.presentation.results import PAIR
 from hstat.presentation.text import verdicts
 from hstat.presentation.text.described_run import SCORED_PARTS, DescribedRun
@@ -16,6 +16,7 @@ from hstat.presentation.text.descriptive import MOST_DESCRIBED, descriptive_stat
 from hstat.presentation.text.methods import model_arguments
 
 P_COLUMNS = ("p_value", "p_adjusted", "p_refit", "p_refit_adjusted")
+MEASURED_COLUMNS = ("mean", "min", "median", "max")
 _MOST_FEATURES = 200
 _TEXT_CLASSES = {"verdict": "verdict", "pair": "text pair", "cautions": "text cautions"}
 _COUNTS = ("rank", "n")
@@ -43,6 +44,8 @@ class PrintedColumn:
             return str(value)
         if self.name in _COUNTS:
             return f"{value:,.0f}"
+        if self.name in MEASURED_COLUMNS:
+            return measured(value)
         return p_value(value) if self.name in P_COLUMNS else number(value)
 
     @property
@@ -86,7 +89,7 @@ def paper_tables(run: DescribedRun) -> list[PrintedTable]:
     ]
 
 
-def pair_table(run: DescribedRun, pairs: pd.DataFrame) -> PrintedTable:
+def printed_pairs(run: DescribedRun, pairs: pd.DataFrame) -> PrintedTable:
     """The report's table of pairs, which also says what kind each leading one is."""
     rows = _pairs(run, pairs, ("kind",))
     return PrintedTable("pairs", "", _pair_caption(run), _columns(run, rows))

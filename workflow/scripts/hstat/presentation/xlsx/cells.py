@@ -16,7 +16,7 @@ import pandas as pd
 from xlsxwriter.format import Format
 from xlsxwriter.worksheet import Worksheet
 
-from hstat.presentation.numbers import number
+from hstat.presentation.numbers import measured, number
 from hstat.presentation.xlsx.sheet import Sheet
 
 MAX_CELL_LENGTH = 32_767  # in UTF-16 units
@@ -57,21 +57,24 @@ class Cells:
         style = self.number_style(code) if code else None
         if values.dtype == object and not self.sheet.is_data:
             style = self.text_style
-        return partial(self._write, style), values.tolist()
+        is_measured = values.name in self.sheet.measured
+        return partial(self._write, style, is_measured), values.tolist()
 
     def write_text(self, row: int, column: int, text: str, style: Format) -> None:
         if len(text) > MAX_CELL_LENGTH // 2:
             text = _within_limit(text, self.sheet.cut_mark)
         self.page.write_string(row, column, text, style)
 
-    def _write(self, number_style: Format | None, row: int, column: int, value: Any) -> None:
+    def _write(
+        self, number_style: Format | None, is_measured: bool, row: int, column: int, value: Any
+    ) -> None:
         if value is None or value is pd.NA or value is pd.NaT or value != value:
             return
         if isinstance(value, bool):
             # Excel needs no format for this, but LibreOffice would show 1 and 0.
             self.page.write_boolean(row, column, value, self.number_style('"TRUE";"TRUE";"FALSE"'))
         elif _fits_as_number(value):
-            style = number_style or self.number_style(_rounding(value))
+            style = number_style or self.number_style(_rounding(value, is_measured))
             self.page.write_number(row, column, _InFull(value), style)
         elif _fits_as_date(value):
             has_time = isinstance(value, datetime.datetime) and value.time() != datetime.time()
@@ -100,14 +103,15 @@ def _fits_as_date(value: object) -> bool:
     return value.toordinal() >= _FIRST_DAY
 
 
-def _rounding(value: float) -> str:
+def _rounding(value: float, is_measured: bool) -> str:
     """Excel's code for the digits that the report shows of this value."""
     if isinstance(value, int) or not value:
         return "General"
-    shown = number(value)
+    shown = measured(value) if is_measured else number(value)
     if "×" in shown:
         return "0.00E+00"
-    return f"#,##{0:.{len(shown.partition('.')[2])}f}"
+    thousands = "" if is_measured and "," not in shown else "#,##"
+    return f"{thousands}{0:.{len(shown.partition('.')[2])}f}"
 
 
 def _within_limit(text: str, mark: str) -> str:

@@ -36,6 +36,8 @@ class Sheet:
     is_excerpt: bool = False
     # By header, Excel's number format for a whole column. Other results are rounded cell by cell.
     formats: dict[str, str] = field(default_factory=dict)
+    # The headers of the columns that hold a feature's values, such as years.
+    measured: tuple[str, ...] = ()
     # How many columns go on paper, where all would be too small to read.
     printed_columns: int | None = None
 
