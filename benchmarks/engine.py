@@ -62,7 +62,7 @@ def some_pairs(X: pd.DataFrame) -> tuple[list[tuple[str, str]], float]:
 def surface(model: Any, X: pd.DataFrame, grids: dict[str, np.ndarray]) -> np.ndarray:
     """Our PD, over the rows of X, on a peer's grid."""
     points = {X.columns.get_loc(name): pd.Series(values) for name, values in grids.items()}
-    return analyse(model, X).engine().on_grids([tuple(points)], points)[0][0]
+    return analyse(model, X).sampling().curve_engine.on_grids([tuple(points)], points)[0][0]
 
 
 def require_agreement(peer: str, found: np.ndarray, expected: np.ndarray, tolerance: float) -> None:

@@ -36,7 +36,6 @@ STANDARD = {
     "grid_points": 20,
     "grid_percentiles": [5, 95],
     "grid_spacing": "quantile",
-    "pd_sample_size": 500,
     "scale": "probability",
     "positive_class": None,
     "batches": 2,
@@ -56,6 +55,7 @@ CLASSIC = {
     "stratify": False,
     "split_by_unit": False,
     "curve_rows": "sample",
+    "pd_sample_size": 500,
     "missing": "classic",
     "max_pair_features": None,
 }
@@ -75,6 +75,7 @@ def finished_run(folder, frame, target, **settings):
         | dict(ReportConfig())
     )
     settings = defaults | STANDARD | settings
+    settings["follows_model"] = settings["model_type"] == "file"
     files = RunFiles(folder / "results" / "data" / "model")
 
     def call(stage, files=files, **further):

@@ -95,7 +95,7 @@ def test_deep_trees_on_thousands_of_rows_equal_prediction_at_some_rows(weighted)
     X[::7, 0] = np.nan
     weights = 1 + X[:, 1] if weighted else None
     model = RandomForestRegressor(2, random_state=0).fit(X, y)
-    engine = analyse(model, X, weights=weights).engine(for_pairs=True)
+    engine = analyse(model, X, weights=weights).sampling(for_pairs=True).engine
     (interaction,) = engine.map_interactions([(0, 3)], lambda _, values: values[0])
     (triple,), without = engine.at_rows([(0, 1, 5)]), engine.without_each()
 

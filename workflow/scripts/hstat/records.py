@@ -178,6 +178,7 @@ class ExplainedRecord(Record):
     prediction_reason: PredictionReason | None = None
     exact_rows: int
     background_rows: int
+    tile_seed: int | None = None  # None unless the pairs were estimated in tiles
     pair_features: int
     threeway_features: int
 

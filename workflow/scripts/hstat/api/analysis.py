@@ -14,14 +14,14 @@ import numpy as np
 import pandas as pd
 
 from hstat.arrays import Floats, Ints
-from hstat.engine.base import Engine
 from hstat.engine.explainer import Explainer
 from hstat.errors import HstatError, did_you_mean, listed
 from hstat.models.forms import match_as_given
 from hstat.models.groups import FeatureGroups
 from hstat.models.output import Output, explain
 from hstat.models.xgboost_checks import require_no_marker
-from hstat.statistics.grid import background_rows, given_grid, model_grid
+from hstat.statistics.grid import given_grid, model_grid, sample_size
+from hstat.statistics.sampling import Sampling
 from hstat.statistics.verdicts import Evidence
 
 # The models of which the user has been told that they go by prediction.
@@ -35,7 +35,7 @@ class Analysis:
     weights: Floats | None
     kept: Ints | None  # the positions of X's rows among those given, if some had no weight
     given_rows: int
-    pd_sample_size: int
+    pd_sample_size: int | str
     random_state: int
     threads: int
     grids: Mapping[int, pd.Series] | None = None
@@ -53,14 +53,14 @@ class Analysis:
             with suppress(TypeError):  # a built-in function takes no weak reference
                 _TOLD[id(model)] = model
             warn(
-                f"hstat goes by prediction, on at most {self.pd_sample_size:,} rows "
+                f"hstat goes by prediction, on at most {sample_size(self.pd_sample_size):,} rows "
                 f"(`pd_sample_size`), because {explainer.obstacle}."
             )
         return explainer
 
-    def engine(self, *, for_pairs: bool = False, only: Sequence[int] | None = None) -> Engine:
-        sample = background_rows(len(self.X), self.pd_sample_size, self.random_state)
-        return self.explainer.exact_engine(sample, for_pairs=for_pairs, only=only)
+    def sampling(self, *, for_pairs: bool = False, only: Sequence[int] | None = None) -> Sampling:
+        settings = (self.pd_sample_size, self.random_state)
+        return Sampling.of(self.explainer, *settings, for_pairs=for_pairs, only=only)
 
     def for_headline(self) -> Self:
         """For a statistic that sums over the outputs."""
@@ -178,12 +178,13 @@ def analyse(
     scale: str = "probability",
     multiclass: str = "per_class",
     positive_class: Any = None,
-    pd_sample_size: int = 500,
+    pd_sample_size: int | str = "auto",
     random_state: int = 42,
     threads: int | None = None,
 ) -> Analysis:
-    if not isinstance(pd_sample_size, int | np.integer) or pd_sample_size < 2:
-        raise HstatError(f"`pd_sample_size` is {pd_sample_size}. Give 2 or more.")
+    is_count = isinstance(pd_sample_size, int | np.integer) and pd_sample_size >= 2
+    if not is_count and pd_sample_size != "auto":
+        raise HstatError(f"`pd_sample_size` is {pd_sample_size!r}. Give 2 or more, or 'auto'.")
     if threads is not None and threads < 1:
         raise HstatError(f"`threads` is {threads}. Give 1 or more, or None for all cores.")
     matched, frame = match_as_given(model, X)

@@ -43,8 +43,9 @@ _PARTS = {
             With three or more classes, explain each probability, or the largest.
         positive_class : optional
             Of two classes, the one to explain. By default, the second.
-        pd_sample_size : int, default 500
+        pd_sample_size : int or "auto", default "auto"
             The rows to use where the output is not a sum over trees. Otherwise all are used.
+            "auto" is 500, but a boosted probability gets as many as its leading pairs need.
         random_state : int, default 42
             Seeds every sample.
         threads : int, optional

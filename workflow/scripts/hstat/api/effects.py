@@ -30,7 +30,7 @@ def partial_dependence(
     scale: str = "probability",
     multiclass: str = "per_class",
     positive_class: Any = None,
-    pd_sample_size: int = 500,
+    pd_sample_size: int | str = "auto",
     random_state: int = 42,
     threads: int | None = None,
 ) -> pd.DataFrame:
@@ -60,7 +60,7 @@ def partial_dependence(
     analysis = analyse(model, X, weights, feature_groups, *explained)
     subset = analysis.positions(features)
     analysis, grids = analysis.on_grids(subset, grid, grid_points, grid_percentiles, grid_spacing)
-    values = analysis.engine().on_grids([subset], grids)
+    values = analysis.sampling().curve_engine.on_grids([subset], grids)
     table = dependence_table([subset], values, grids, analysis.output.names, len(subset))
     return table.assign(scale=analysis.output.scale)
 
@@ -81,7 +81,7 @@ def ice(
     scale: str = "probability",
     multiclass: str = "per_class",
     positive_class: Any = None,
-    pd_sample_size: int = 500,
+    pd_sample_size: int | str = "auto",
     random_state: int = 42,
     threads: int | None = None,
 ) -> pd.DataFrame:
@@ -136,7 +136,7 @@ def ale(
     scale: str = "probability",
     multiclass: str = "per_class",
     positive_class: Any = None,
-    pd_sample_size: int = 500,
+    pd_sample_size: int | str = "auto",
     random_state: int = 42,
     threads: int | None = None,
 ) -> pd.DataFrame:

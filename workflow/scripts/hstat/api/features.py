@@ -22,7 +22,7 @@ def overall(
     scale: str = "probability",
     multiclass: str = "per_class",
     positive_class: Any = None,
-    pd_sample_size: int = 500,
+    pd_sample_size: int | str = "auto",
     random_state: int = 42,
     threads: int | None = None,
 ) -> pd.DataFrame:
@@ -47,7 +47,7 @@ def overall(
     """
     explained = (scale, multiclass, positive_class, pd_sample_size, random_state, threads)
     analysis = analyse(model, X, weights, feature_groups, *explained).for_headline()
-    variances = feature_variances(analysis.engine(), analysis.output.names)
+    variances = feature_variances(analysis.sampling().engine, analysis.output.names)
     return overall_table(variances, **analysis.described)
 
 
@@ -61,7 +61,7 @@ def overall_by_class(
     scale: str = "probability",
     multiclass: str = "per_class",
     positive_class: Any = None,
-    pd_sample_size: int = 500,
+    pd_sample_size: int | str = "auto",
     random_state: int = 42,
     threads: int | None = None,
 ) -> pd.DataFrame:
@@ -85,7 +85,9 @@ def overall_by_class(
     """
     explained = (scale, multiclass, positive_class, pd_sample_size, random_state, threads)
     analysis = analyse(model, X, weights, feature_groups, *explained)
-    by_class = feature_variances(analysis.engine(), analysis.output.names).by_output().items()
+    by_class = (
+        feature_variances(analysis.sampling().engine, analysis.output.names).by_output().items()
+    )
     return stack_by_class({k: overall_table(v, scale=analysis.output.scale) for k, v in by_class})
 
 
@@ -99,7 +101,7 @@ def total(
     scale: str = "probability",
     multiclass: str = "per_class",
     positive_class: Any = None,
-    pd_sample_size: int = 500,
+    pd_sample_size: int | str = "auto",
     random_state: int = 42,
     threads: int | None = None,
 ) -> float:
@@ -123,7 +125,7 @@ def total(
     """
     explained = (scale, multiclass, positive_class, pd_sample_size, random_state, threads)
     analysis = analyse(model, X, weights, feature_groups, *explained).for_headline()
-    return total_h2(analysis.engine())
+    return total_h2(analysis.sampling().engine)
 
 
 @documented
@@ -137,7 +139,7 @@ def permutation_importance(
     scale: str = "probability",
     multiclass: str = "per_class",
     positive_class: Any = None,
-    pd_sample_size: int = 500,
+    pd_sample_size: int | str = "auto",
     random_state: int = 42,
     threads: int | None = None,
 ) -> pd.DataFrame:

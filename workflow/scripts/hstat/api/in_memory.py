@@ -55,6 +55,7 @@ def run_stages(
         evidence.dependence.write(files.dataset.dependence)
     keywords = settings["analysis"] | settings["report"] | settings["datasets"]["X"]
     keywords |= {"batch": 1, "batches": 1, "positive_class": None, "figure_formats": ["png"]}
+    keywords["follows_model"] = True
     keywords["variant"] = None if evidence is None else _VARIANT
     for stage in (grid, pd1d, overall, pd2d, aggregate):
         _call(stage, files, analysis.threads, keywords)

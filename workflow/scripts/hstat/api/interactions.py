@@ -17,7 +17,7 @@ from hstat.statistics.choosing import choose_features, choose_pairs
 from hstat.statistics.grid import dependence_table, has_grid
 from hstat.statistics.kinds import pair_kinds
 from hstat.statistics.overall import feature_variances
-from hstat.statistics.pairwise import RANKINGS, pair_table, pair_variances
+from hstat.statistics.pairwise import RANKINGS, pair_table
 from hstat.statistics.threeway import triple_table, triple_variances
 from hstat.statistics.variances import Variances, stack_by_class
 
@@ -42,7 +42,7 @@ def pairwise(
     scale: str = "probability",
     multiclass: str = "per_class",
     positive_class: Any = None,
-    pd_sample_size: int = 500,
+    pd_sample_size: int | str = "auto",
     random_state: int = 42,
     threads: int | None = None,
 ) -> pd.DataFrame:
@@ -67,9 +67,9 @@ def pairwise(
     DataFrame
         One row a pair, in the order of `rank`. `strength` is the interaction's standard deviation
         in the output's units, `pure_strength` the part of it that no main effects could take, and
-        `H2` its share of the pair's joint effect. `method` says whether the trees were read. With
-        `y`, there are also `p_value`, `p_adjusted`, `confirmed`, `verdict` and `kind`, and `attrs`
-        describes the test.
+        `H2` its share of the pair's joint effect. `strength_se` is the error from sampling rows,
+        and `method` says whether the trees were read. With `y`, there are also `p_value`,
+        `p_adjusted`, `confirmed`, `verdict` and `kind`, and `attrs` describes the test.
 
     Examples
     --------
@@ -105,7 +105,7 @@ def pairwise_by_class(
     scale: str = "probability",
     multiclass: str = "per_class",
     positive_class: Any = None,
-    pd_sample_size: int = 500,
+    pd_sample_size: int | str = "auto",
     random_state: int = 42,
     threads: int | None = None,
 ) -> pd.DataFrame:
@@ -151,7 +151,7 @@ def threeway(
     scale: str = "probability",
     multiclass: str = "per_class",
     positive_class: Any = None,
-    pd_sample_size: int = 500,
+    pd_sample_size: int | str = "auto",
     random_state: int = 42,
     threads: int | None = None,
 ) -> pd.DataFrame:
@@ -186,7 +186,7 @@ def threeway(
     explained = (scale, multiclass, positive_class, pd_sample_size, random_state, threads)
     analysis = analyse(model, X, weights, feature_groups, *explained).for_headline()
     among, outputs = analysis.among(features, 3), analysis.output.names
-    engine = analysis.engine(for_pairs=True, only=among)
+    engine = analysis.sampling(for_pairs=True, only=among).engine
     chosen = choose_features(threeway_features, among, partial(feature_variances, engine, outputs))
     return triple_table(triple_variances(engine, chosen, outputs), rank_by, **analysis.described)
 
@@ -197,15 +197,15 @@ def _pair_variances(
     among, outputs = analysis.among(features, 2), analysis.output.names
     if len(among) < 2:
         raise HstatError("X has one feature only, and an interaction needs two.")
-    engine, method = analysis.engine(for_pairs=True, only=among), analysis.explainer.method
-    pairs = choose_pairs(limit, method, among, partial(feature_variances, engine, outputs))
+    sampling, method = analysis.sampling(for_pairs=True, only=among), analysis.explainer.method
+    pairs = choose_pairs(limit, method, among, lambda: feature_variances(sampling.engine, outputs))
     count = len({feature for pair in pairs for feature in pair})
     if limit == "auto" and count < len(among):
         warn(
             f"Pairs cover the {count} most interacting of {len(among)} features. "
             "Pass `max_pair_features=None` for all."
         )
-    return pair_variances(engine, pairs, outputs), pairs
+    return sampling.pair_variances(pairs), pairs
 
 
 def _kinds(analysis: Analysis, table: pd.DataFrame) -> pd.Series:
@@ -216,7 +216,7 @@ def _kinds(analysis: Analysis, table: pd.DataFrame) -> pd.Series:
     def surfaces_of(some: pd.DataFrame) -> pd.DataFrame:
         pairs = [analysis.positions(pair) for pair in some[sides].itertuples(index=False)]
         covered, grids = analysis.on_grids(sorted({s for pair in pairs for s in pair}))
-        surfaces = covered.engine(for_pairs=True).on_grids(pairs, grids)
+        surfaces = covered.sampling(for_pairs=True).curve_engine.on_grids(pairs, grids)
         return dependence_table(pairs, surfaces, grids, analysis.output.names, 2)
 
     drawable = table[~table[sides].isin(too_many).any(axis=1)]

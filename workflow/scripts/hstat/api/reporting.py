@@ -62,7 +62,7 @@ def report(
     scale: str = "probability",
     multiclass: str = "per_class",
     positive_class: Any = None,
-    pd_sample_size: int = 500,
+    pd_sample_size: int | str = "auto",
     random_state: int = 42,
     threads: int | None = None,
 ) -> Report:

@@ -43,6 +43,7 @@ RECIPES: dict[str, dict[str, Any]] = {
         "stratify": True,
         "split_by_unit": True,
         "curve_rows": "all",
+        "pd_sample_size": "auto",
     },
     "classic": {
         "estimator": "grid",
@@ -53,6 +54,7 @@ RECIPES: dict[str, dict[str, Any]] = {
         "stratify": False,
         "split_by_unit": False,
         "curve_rows": "sample",
+        "pd_sample_size": 500,
     },
 }
 _STANDARD = RECIPES["standard"]
@@ -72,7 +74,7 @@ class AnalysisConfig(Section):
     """What is computed."""
 
     recipe: Annotated[Literal["standard", "classic"], Chosen] = "standard"
-    """Sets the next eight keys at once; see [recipes.md](recipes.md)."""
+    """Sets the next nine keys at once; see [recipes.md](recipes.md)."""
     estimator: Annotated[Literal["exact", "grid"], Chosen] = _STANDARD["estimator"]
     """PD at the rows' own values, or interpolated from the grid."""
     rank_by: Literal["evidence", "pure_strength", "strength", "H2"] = _STANDARD["rank_by"]
@@ -93,6 +95,11 @@ class AnalysisConfig(Section):
     curve_rows: Annotated[Literal["all", "sample"], Chosen] = _STANDARD["curve_rows"]
     """The rows that PD curves and surfaces average over: all that the exact statistics use, or the
     sample of `pd_sample_size`. The `grid` estimator always takes the sample."""
+    pd_sample_size: Annotated[int | Literal["auto"], BeforeValidator(values.sample_size)] = (
+        _STANDARD["pd_sample_size"]
+    )
+    """Rows in the background of the grid, and of outputs that are not sums over trees. `auto` is
+    500, but a boosted probability gets [as many as it needs](statistics.md#which-rows)."""
     random_state: Count = Field(default=42, ge=0, lt=2**32)
     """Seeds the split, the background, the replicates and, unless it has its own, the model."""
     test_size: float = Field(default=0.2, gt=0, lt=1)
@@ -110,8 +117,6 @@ class AnalysisConfig(Section):
     snap_grid: bool = True
     """For a model from a file that may take numbers as codes, move the grid's points to values
     that occur."""
-    pd_sample_size: Count = Field(default=500, ge=2)
-    """Rows in the background of the grid, and of outputs that are not sums over trees."""
     scale: Annotated[Literal["probability", "logit", "log"], Chosen] = "probability"
     """`probability` explains the prediction as it is, `logit` its log-odds and `log` its
     logarithm."""

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from hstat.config.parsing import FLOAT
-from hstat.limits import MAX_PAIR_BATCHES, MAX_PAIRS
+from hstat.limits import MAX_PAIR_BATCHES, MAX_PAIRS, MAX_ROWS
 
 _WORDS = {
     **dict.fromkeys(("true", "yes", "on"), True),
@@ -97,6 +97,13 @@ def batches(value: Any) -> Any:
 
 def pair_features(value: Any) -> Any:
     return None if value is None else _count_or(value, 2, MAX_PAIRS, ("auto",))
+
+
+def sample_size(value: Any) -> Any:
+    """Any size from the table's own upwards means all rows."""
+    if isinstance(value, int | float) and value >= 2 and value % 1 == 0:
+        return int(value)
+    return _count_or(value, 2, MAX_ROWS, ("auto",))
 
 
 def percentile_range(ends: list[float]) -> list[float]:

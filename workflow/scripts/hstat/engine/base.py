@@ -8,7 +8,7 @@ from typing import TypeVar
 import numpy as np
 import pandas as pd
 
-from hstat.arrays import Floats, taken
+from hstat.arrays import Floats, Ints, taken
 
 Subset = tuple[int, ...]
 """Positions of features."""
@@ -48,6 +48,20 @@ class Engine(ABC):
     @abstractmethod
     def without_each(self) -> Floats:
         """The PD of all features but one, for each feature: shape (features, outputs, rows)."""
+
+    def in_folds(self, subsets: Sequence[Subset], shares: Floats) -> list[Floats]:
+        """`at_rows`, under each line of `shares`: shape (outputs, folds, rows).
+
+        Only an engine that works on samples has this, to measure the sampling error.
+        """
+        raise NotImplementedError
+
+    def in_tiles(self, subsets: Sequence[Subset], background: Ints, shares: Floats) -> list[Floats]:
+        """`in_folds` less the mean of f, where each word of rows has a background of its own.
+
+        The arguments are those of `Tiles`. Only the engine for links has this.
+        """
+        raise NotImplementedError
 
     @cached_property
     def main_effects(self) -> Floats:
@@ -89,8 +103,13 @@ class Engine(ABC):
 
     def batches(self, subsets: Sequence[Item]) -> list[Sequence[Item]]:
         """As many subsets at a time as memory allows."""
-        size = max(1, _VALUES_PER_BATCH // self._values_per_subset)
-        return [subsets[start : start + size] for start in range(0, len(subsets), size)]
+        return chunks(subsets, _VALUES_PER_BATCH // self._values_per_subset)
+
+
+def chunks(items: Sequence[Item], size: int) -> list[Sequence[Item]]:
+    """Each holds at least one item."""
+    size = max(size, 1)
+    return [items[start : start + size] for start in range(0, len(items), size)]
 
 
 def row_shares(rows: int, weights: Floats | None) -> Floats:

@@ -11,10 +11,11 @@ import pandas as pd
 
 from hstat.arrays import Floats, Ints, agree, distinct_values, places_among, spaced_rows, taken
 from hstat.engine.axes import Columns, find_axes, read_columns
-from hstat.engine.base import Engine
+from hstat.engine.base import Engine, row_shares
 from hstat.engine.grouped import GroupedEngine
 from hstat.engine.parts import cut_into_parts
 from hstat.engine.prediction import PredictionEngine
+from hstat.engine.samples import Sample, draw
 from hstat.engine.tracing import trace
 from hstat.engine.tree_link import TreeLinkEngine
 from hstat.engine.tree_sum import TreeSumEngine
@@ -62,32 +63,58 @@ class Explainer:
         """Whether the table's own values are enough to know the model on these grids."""
         return self._with_values(grids) is self.X
 
-    def exact_engine(
-        self, sample: Ints, *, for_pairs: bool = False, only: Sequence[int] | None = None
-    ) -> Engine:
-        """On all rows where f is a sum over trees, and otherwise on the sample."""
-        return self.engine(None if self.uses_all_rows else sample, for_pairs=for_pairs, only=only)
-
     def engine(
-        self, sample: Ints | None, *, for_pairs: bool = False, only: Sequence[int] | None = None
+        self,
+        sample: Ints | None,
+        weights: Floats | None = None,
+        *,
+        for_pairs: bool = False,
+        only: Sequence[int] | None = None,
     ) -> Engine:
-        """On the rows at the given positions, or on all. `only` names the features that matter."""
+        """On the rows at the given positions, or on all. `only` names the features that matter.
+
+        `weights` take the place of the sample's case weights.
+        """
         groups = self.output.groups
         members = list(groups.columns_by_feature(self.X).values())
         columns = None if only is None else [column for s in only for column in members[s]]
-        engine = self._engine_of_columns(sample, for_pairs, columns)
+        engine = self._engine_of_columns(sample, weights, for_pairs, columns)
         if not groups.members:
             return engine
         features = self.features if sample is None else self.features.iloc[sample]
         return GroupedEngine(engine, groups, features)
 
+    def draw(self, size: int, random: np.random.Generator) -> Sample:
+        """Half of the sample goes by the rows' weights, and half to the rows of rare leaves."""
+        shares = row_shares(len(self.X), self.weights)
+        needs = shares + self._rarity if size < len(shares) else shares
+        return draw(self._order, shares, needs, size, random)
+
+    @cached_property
+    def _order(self) -> Ints:
+        """Rows with like raw scores lie together."""
+        assert self._trees is not None
+        score = self._trees.score(self._columns, self.threads)
+        return np.lexsort([score.max(axis=0), score.argmax(axis=0)])
+
+    @cached_property
+    def _rarity(self) -> Floats:
+        assert self._trees is not None
+        rarity = self._trees.rarity(self._columns, self.threads)
+        return rarity / (rarity.sum() or 1)
+
     def _engine_of_columns(
-        self, sample: Ints | None, for_pairs: bool, only: Sequence[int] | None
+        self,
+        sample: Ints | None,
+        weights: Floats | None,
+        for_pairs: bool,
+        only: Sequence[int] | None,
     ) -> Engine:
-        rows, weights, columns, trees = self.X, self.weights, self._columns, self._trees
+        rows, columns, trees = self.X, self._columns, self._trees
+        if weights is None and self.weights is not None:
+            weights = self.weights if sample is None else self.weights[sample]
         if sample is not None:
             rows, columns = rows.iloc[sample], [column[sample] for column in columns]
-            weights = None if weights is None else weights[sample]
         if trees is None:
             return PredictionEngine(self.output, rows, weights, self.threads, only)
         if trees.link is not None:

@@ -7,7 +7,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from hstat.arrays import Floats
+from hstat.arrays import Floats, Ints
 from hstat.engine.base import Engine, Pair, Result, Subset
 from hstat.models.groups import FeatureGroups
 
@@ -30,6 +30,12 @@ class GroupedEngine(Engine):
 
     def at_rows(self, subsets: Sequence[Subset]) -> list[Floats]:
         return self._inner.at_rows([self._columns(subset) for subset in subsets])
+
+    def in_folds(self, subsets: Sequence[Subset], shares: Floats) -> list[Floats]:
+        return self._inner.in_folds(list(map(self._columns, subsets)), shares)
+
+    def in_tiles(self, subsets: Sequence[Subset], background: Ints, shares: Floats) -> list[Floats]:
+        return self._inner.in_tiles(list(map(self._columns, subsets)), background, shares)
 
     def at_points(self, subset: Subset, points: pd.DataFrame) -> Floats:
         values = self._groups.as_columns(*(column for _, column in points.items()))

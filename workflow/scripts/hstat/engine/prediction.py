@@ -54,15 +54,21 @@ class PredictionEngine(Engine):
         return self.output.predict(self.rows)
 
     def at_rows(self, subsets: Sequence[Subset]) -> list[Floats]:
+        return [sums[:, 0] for sums in self.in_folds(subsets, self.shares[None])]
+
+    def in_folds(self, subsets: Sequence[Subset], shares: Floats) -> list[Floats]:
         effects = []
         for subset in _progress(subsets):
             points, point_of = self._distinct(subset)
-            effects.append(self.at_points(subset, points)[:, point_of])
+            effects.append(self._averaged(points, shares.T)[:, point_of].swapaxes(1, 2))
         return effects
 
     def at_points(self, subset: Subset, points: pd.DataFrame) -> Floats:
+        return self._averaged(points, self.shares)
+
+    def _averaged(self, points: pd.DataFrame, shares: Floats) -> Floats:
         batches = altered_predictions(self.output, self.rows, points)
-        return np.concatenate([predicted @ self.shares for predicted in batches], axis=1)
+        return np.concatenate([predicted @ shares for predicted in batches], axis=1)
 
     def on_grids(self, subsets: Sequence[Subset], grids: Mapping[int, pd.Series]) -> list[Floats]:
         return [self.on_grid(subset, grids) for subset in _progress(subsets)]

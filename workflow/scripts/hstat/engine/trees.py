@@ -7,7 +7,7 @@ import pandas as pd
 
 from hstat.arrays import Floats
 from hstat.engine.axes import Axis, Columns
-from hstat.engine.counting import spread_values
+from hstat.engine.counting import count_rows, spread_values
 from hstat.engine.parts import Part
 from hstat.models.ensemble import Link
 
@@ -26,6 +26,16 @@ class Trees:
         for part in self.parts:
             spread_values(part, part.codes(columns, threads), part.values, sums, threads)
         return sums[0] + self.offset
+
+    def rarity(self, columns: Columns, threads: int) -> Floats:
+        """For each row: every leaf shares the size of its value out among the rows in it."""
+        sums = np.zeros((1, 1, len(columns[0])))
+        for part in self.parts:
+            codes = part.codes(columns, threads)
+            counts = count_rows(part, codes, sums.size, None, 0, threads).inside
+            sizes = np.abs(part.values).sum(axis=0, keepdims=True)
+            spread_values(part, codes, sizes / np.maximum(counts, 1), sums, threads)
+        return sums[0, 0]
 
     def read_points(self, subset: tuple[int, ...], points: pd.DataFrame) -> Columns:
         """Columns in which only the subset's features mean anything."""

@@ -23,10 +23,11 @@ from hstat.statistics import significance
 from hstat.statistics.association import association_columns
 from hstat.statistics.kinds import pair_kinds
 from hstat.statistics.overall import feature_table, total_h2_from
-from hstat.statistics.pairwise import pair_table, ranking_statistic
+from hstat.statistics.pairwise import pair_table
 from hstat.statistics.replicates import summarise
 from hstat.statistics.threeway import triple_table
 from hstat.statistics.variances import Variances, ratio, stack_by_class
+from hstat.statistics.verdicts import ranking_statistic
 from hstat.storage import write_table
 
 _PAIR = ["feature_1", "feature_2"]

@@ -6,7 +6,7 @@ import pandas as pd
 
 from hstat.engine.compiled import map_in_threads
 from hstat.layout import RunFiles
-from hstat.stages.loading import RunInMemory, load_dataset, load_run
+from hstat.stages.loading import load_dataset, load_run
 from hstat.statistics.grid import background_rows, feature_grid, grid_table, model_grid
 from hstat.storage import write_table
 
@@ -18,12 +18,12 @@ def run(
     grid_points: int,
     grid_percentiles: list[float],
     grid_spacing: str,
-    pd_sample_size: int,
+    pd_sample_size: int | str,
     random_state: int,
     group_dummies: bool,
-    model_type: str | None = None,
+    follows_model: bool = False,
 ) -> None:
-    if model_type == "file" or isinstance(files, RunInMemory):
+    if follows_model:
         loaded = load_run(files, scale="probability", multiclass="per_class", positive_class=None)
         X, grid_of = loaded.features, partial(model_grid, loaded.output.model)
     else:

@@ -10,8 +10,8 @@ from hstat.records import OutputRecord, OutputSettings, PredictionReason
 from hstat.stages.loading import load_run
 from hstat.statistics.association import association
 from hstat.statistics.choosing import choose_features, choose_pairs
-from hstat.statistics.grid import background_rows
 from hstat.statistics.overall import feature_variances
+from hstat.statistics.sampling import Sampling
 from hstat.statistics.threeway import triple_variances
 from hstat.storage import write_table
 
@@ -23,7 +23,7 @@ def run(
     scale: str,
     multiclass: str,
     positive_class: Any,
-    pd_sample_size: int,
+    pd_sample_size: int | str,
     random_state: int,
     max_pair_features: int | str | None,
     threeway_features: int,
@@ -31,8 +31,8 @@ def run(
 ) -> None:
     loaded = load_run(files, scale=scale, multiclass=multiclass, positive_class=positive_class)
     X, output, explainer = loaded.features, loaded.output, loaded.explainer(threads)
-    sample = background_rows(len(X), pd_sample_size, random_state)
-    engine = explainer.exact_engine(sample)
+    sampling = Sampling.of(explainer, pd_sample_size, random_state)
+    engine = sampling.engine
     features = feature_variances(engine, output.names)
     for_triples = choose_features(threeway_features, range(X.shape[1]), lambda: features)
     triples = triple_variances(engine, for_triples, output.names)
@@ -48,7 +48,8 @@ def run(
         method=explainer.method,
         prediction_reason=PredictionReason(**asdict(obstacle)) if obstacle else None,
         exact_rows=len(engine.rows),
-        background_rows=len(engine.rows if curve_rows == "all" else sample),
+        background_rows=len(X if curve_rows == "all" and sampling.is_exact else sampling.sample),
+        tile_seed=sampling.tile_seed,
         pair_features=len({feature for pair in pairs for feature in pair}),
         threeway_features=len(for_triples) if len(for_triples) >= 3 else 0,
         output_settings=OutputSettings(
@@ -57,5 +58,5 @@ def run(
     )
     write_table(features.to_table(), files.feature_variances)
     write_table(triples.to_table(), files.triple_variances)
-    write_table(pd.DataFrame(pair_list), files.pair_list)
+    write_table(pd.DataFrame(pair_list).assign(bar=sampling.bars(pairs)), files.pair_list)
     record.write(files.output)

@@ -23,8 +23,8 @@ def run(
     grids = load_grids(files, loaded.features)
     explainer, outputs = loaded.explainer(threads, grids), loaded.output.names
     features = [(feature,) for feature in grids]
-    engine_for = explainer.exact_engine if curve_rows == "all" else explainer.engine
-    curves = engine_for(loaded.background).on_grids(features, grids)
+    sample = None if curve_rows == "all" and explainer.uses_all_rows else loaded.background
+    curves = explainer.engine(sample).on_grids(features, grids)
     variances = unexplained_variances(GridEstimator(explainer, grids, curves, {}), outputs)
     write_table(dependence_table(features, curves, grids, outputs, 1), files.pd1d)
     write_table(variances.to_table(), files.grid_variances)

@@ -1,6 +1,6 @@
 """One batch of pairs: their PD surfaces on the grids, and their variances by both estimators."""
 
-from functools import cache, partial
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -8,9 +8,13 @@ import pandas as pd
 from hstat.layout import RunFiles
 from hstat.stages.loading import load_grids, load_run
 from hstat.statistics.grid import curves_from_table, dependence_table
+from hstat.statistics.grid_error import surfaces_and_errors
 from hstat.statistics.interpolation import GridEstimator
-from hstat.statistics.pairwise import pair_variances
+from hstat.statistics.pairwise import error_values, pair_variances
+from hstat.statistics.sampling import Sampling
 from hstat.storage import write_table
+
+_OF_GRID = ("var_f", "var_fij", "var_residual")
 
 
 def run(
@@ -23,6 +27,8 @@ def run(
     batch: int,
     batches: int,
     estimator: str,
+    pd_sample_size: int | str,
+    random_state: int,
     curve_rows: str = "sample",
 ) -> None:
     loaded = load_run(files, scale=scale, multiclass=multiclass, positive_class=positive_class)
@@ -33,13 +39,22 @@ def run(
     grids = load_grids(files, X)
     curves = curves_from_table(pd.read_parquet(files.pd1d), X, len(outputs))
     explainer = loaded.explainer(threads, grids)
-    exact = cache(partial(explainer.exact_engine, loaded.background, for_pairs=True))
-    for_surfaces = exact() if curve_rows == "all" else explainer.engine(loaded.background)
-    surfaces = for_surfaces.on_grids(pairs, grids)
+    sampling = Sampling.of(explainer, pd_sample_size, random_state, for_pairs=True)
+    sample, errors = loaded.background, {}
+    if len(sample) == len(X) or (curve_rows == "all" and sampling.is_exact):
+        surfaces = sampling.curve_engine.on_grids(pairs, grids)
+    elif estimator == "grid":
+        surfaces, found = surfaces_and_errors(explainer, sample, pairs, grids)
+        errors = error_values(found, len(outputs))
+    else:
+        surfaces = explainer.engine(sample).on_grids(pairs, grids)
     by_pair = dict(zip(pairs, surfaces, strict=True))
     on_grid = pair_variances(GridEstimator(explainer, grids, curves, by_pair), pairs, outputs)
-    chosen = pair_variances(exact(), pairs, outputs) if estimator == "exact" else on_grid
-    grid_columns = {f"{name}_grid": values.ravel() for name, values in on_grid.values.items()}
+    if estimator == "exact":
+        chosen = sampling.pair_variances(pairs, listed["bar"].to_numpy())
+    else:
+        chosen = replace(on_grid, values=on_grid.values | errors)
+    grid_columns = {f"{name}_grid": on_grid.values[name].ravel() for name in _OF_GRID}
     write_table(
         dependence_table(pairs, surfaces, grids, outputs, 2), files.surfaces(batch, batches)
     )

@@ -10,9 +10,9 @@ from hstat.models.fitting import Learner
 from hstat.models.output import explain
 from hstat.stages.dependence import load_units
 from hstat.stages.loading import load_encoding, load_grids, load_training_data
-from hstat.statistics.grid import background_rows
 from hstat.statistics.null_model import simulate
 from hstat.statistics.replicates import measure, replicate_random, resample
+from hstat.statistics.sampling import Sampling
 from hstat.storage import read_json, write_table
 
 
@@ -26,7 +26,7 @@ def run(
     multiclass: str,
     positive_class: Any,
     random_state: int,
-    pd_sample_size: int,
+    pd_sample_size: int | str,
     max_pair_features: int | str | None,
     estimator: str,
 ) -> None:
@@ -49,9 +49,9 @@ def run(
         positive_class=positive_class,
         groups=data.groups,
     )
+    explainer = Explainer(output, data.X, data.weights, threads)
     found = measure(
-        Explainer(output, data.X, data.weights, threads),
-        background_rows(len(data.X), pd_sample_size, random_state),
+        Sampling.of(explainer, pd_sample_size, random_state, for_pairs=estimator == "exact"),
         max_pair_features,
         load_grids(files, data.features) if estimator == "grid" else None,
     )

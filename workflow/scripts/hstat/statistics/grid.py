@@ -18,10 +18,17 @@ from hstat.models.output import require_choice
 _PROBE_ROWS = 4096
 # Numbers that each occur this often may be the codes of a category.
 _ROWS_PER_CODE = 5
+_AUTO_SAMPLE = 500
 
 
-def background_rows(rows: int, size: int, random_state: int) -> Ints:
+def sample_size(pd_sample_size: int | str) -> int:
+    """Of the simple random sample."""
+    return _AUTO_SAMPLE if pd_sample_size == "auto" else int(pd_sample_size)
+
+
+def background_rows(rows: int, size: int | str, random_state: int) -> Ints:
     """The positions of `X.sample(size, random_state=random_state)`, or of all rows."""
+    size = sample_size(size)
     if rows <= size:
         return np.arange(rows)
     return pd.Series(np.arange(rows)).sample(size, random_state=random_state).to_numpy()

@@ -33,8 +33,7 @@ class GridEstimator:
         self.prediction = explainer.prediction
         self.shares = row_shares(len(self.rows), explainer.weights)
         self._curves, self._surfaces = curves, surfaces
-        columns = [column for _, column in self.rows.items()]
-        self._places = map_in_threads(lambda s: _place(columns[s], grids[s]), grids, self.threads)
+        self._places = places_on_grids(self.rows, grids, self.threads)
 
     @cached_property
     def main_effects(self) -> Floats:
@@ -64,16 +63,28 @@ class GridEstimator:
         """Interpolation is linear, so the interaction can be taken on the grid first."""
 
         def one(pair: Pair) -> Result:
-            values = np.empty(self.prediction.shape)
-            surface = _with_margin(self._interaction(pair))
-            _bilinear(surface, self._places[pair[0]], self._places[pair[1]], values)
-            return summarise(pair, values)
+            places = (self._places[feature] for feature in pair)
+            return summarise(pair, interpolated(self._interaction(pair), *places))
 
         return map_in_threads(one, pairs, self.threads)
 
     def _interaction(self, pair: Pair) -> Floats:
         first, second = (self._curves[feature] for feature in pair)
         return self._surfaces[pair] - first[:, :, None] - second[:, None, :]
+
+
+def places_on_grids(
+    rows: pd.DataFrame, grids: Mapping[int, pd.Series], threads: int
+) -> list[Floats]:
+    columns = [column for _, column in rows.items()]
+    return map_in_threads(lambda s: _place(columns[s], grids[s]), grids, threads)
+
+
+def interpolated(surfaces: Floats, first: Floats, second: Floats) -> Floats:
+    """From (surfaces, first grid, second grid) to (surfaces, rows), at the rows' places."""
+    values = np.empty((len(surfaces), len(first)))
+    _bilinear(_with_margin(surfaces), first, second, values)
+    return values
 
 
 def _place(column: pd.Series, grid: pd.Series) -> Floats:

@@ -14,7 +14,7 @@ from hstat.errors import HstatError
 from hstat.limits import MAX_PAIRS
 from hstat.statistics.purity import Purity
 from hstat.statistics.variances import Moments, Variances, h_columns, ranked, ratio
-from hstat.statistics.verdicts import Evidence
+from hstat.statistics.verdicts import Evidence, ranking_statistic
 
 RANKINGS = ("evidence", "pure_strength", "strength", "H2")
 WEAK_SHARE = 0.01
@@ -66,11 +66,21 @@ def pair_variances(source: PairSource, pairs: Sequence[Pair], outputs: list[str]
             covariance = _covariance(main, source.shares, source.threads)
         additive = covariance[:, s, s] + covariance[:, t, t] + 2 * covariance[:, s, t]
         joint[~interacting] = moments.settled(additive.T)
-    features = source.rows.columns.tolist()
-    names = {f"feature_{side + 1}": [features[pair[side]] for pair in pairs] for side in (0, 1)}
     values = {"var_f": moments.for_each(len(pairs)), "var_fij": joint, "var_residual": residual}
     values["var_pure"] = residual * pure_share
-    return Variances(names, outputs, values, len(source.rows))
+    values |= error_values(np.zeros(residual.shape), len(outputs))
+    return Variances(pair_names(source.rows, pairs), outputs, values, len(source.rows))
+
+
+def pair_names(rows: pd.DataFrame, pairs: Sequence[Pair]) -> dict[str, list[Any]]:
+    features = rows.columns.tolist()
+    return {f"feature_{side + 1}": [features[pair[side]] for pair in pairs] for side in (0, 1)}
+
+
+def error_values(errors: Floats, outputs: int) -> dict[str, Floats]:
+    """The sampling variance of `var_residual`, from each output's and last their sum's."""
+    of_sum = np.repeat(errors[:, -1:], outputs, axis=1)
+    return {"var_error": errors[:, :outputs], "var_error_of_sum": of_sum}
 
 
 def pair_table(
@@ -88,6 +98,7 @@ def pair_table(
         "var_fij": joint,
         "var_residual": residual,
         "strength": np.sqrt(residual),
+        "strength_se": strength_error(variances),
         "pure_strength": np.sqrt(variances.summed("var_pure")),
         "share": ratio(residual, var_f, var_f),
         "weak": (joint < WEAK_SHARE * var_f) | (var_f == 0),
@@ -103,9 +114,11 @@ def pair_table(
     return table
 
 
-def ranking_statistic(rank_by: str) -> str:
-    """The column that orders the pairs, under `evidence` within each tier."""
-    return "pure_strength" if rank_by == "evidence" else rank_by
+def strength_error(variances: Variances) -> Floats:
+    """Half the range of the root of `var_residual` plus or minus its standard error."""
+    name = "var_error" if len(variances.outputs) == 1 else "var_error_of_sum"
+    residual, error = variances.summed("var_residual"), np.sqrt(variances.values[name][:, 0])
+    return (np.sqrt(residual + error) - np.sqrt(np.maximum(residual - error, 0))) / 2
 
 
 def pair_feature_count(limit: int | str | None, features: int, method: str) -> int:

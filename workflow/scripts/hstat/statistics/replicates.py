@@ -6,14 +6,11 @@ import numpy as np
 import pandas as pd
 
 from hstat.arrays import Ints
-from hstat.engine.explainer import Explainer
 from hstat.statistics.choosing import choose_pairs
 from hstat.statistics.interpolation import GridEstimator
 from hstat.statistics.overall import feature_variances
-from hstat.statistics.pairwise import (
-    PairSource,
-    pair_variances,
-)
+from hstat.statistics.pairwise import pair_variances
+from hstat.statistics.sampling import Sampling
 from hstat.statistics.variances import Variances, ratio
 
 _STREAMS = {"null": 1, "bootstrap": 2}
@@ -40,21 +37,20 @@ def resample(
 
 
 def measure(
-    explainer: Explainer,
-    sample: Ints,
+    sampling: Sampling,
     max_pair_features: int | str | None,
     grids: Mapping[int, pd.Series] | None = None,
 ) -> pd.DataFrame:
     """The run's statistics for a refitted model. With `grids`, pairs use the grid estimator."""
+    explainer = sampling.explainer
     X, names = explainer.features, explainer.output.names
-    engine = explainer.exact_engine(sample, for_pairs=grids is None)
-    features = feature_variances(engine, names)
+    features = feature_variances(sampling.engine, names)
     pairs = choose_pairs(max_pair_features, explainer.method, range(X.shape[1]), lambda: features)
-    source: PairSource = engine
-    if grids is not None:
-        found = explainer.engine(sample).on_grids([*((s,) for s in grids), *pairs], grids)
-        curves, surfaces = found[: len(grids)], dict(zip(pairs, found[len(grids) :], strict=True))
-        source = GridEstimator(explainer, grids, curves, surfaces)
+    if grids is None:
+        return summarise(sampling.pair_variances(pairs), features)
+    found = explainer.engine(sampling.sample).on_grids([*((s,) for s in grids), *pairs], grids)
+    curves, surfaces = found[: len(grids)], dict(zip(pairs, found[len(grids) :], strict=True))
+    source = GridEstimator(explainer, grids, curves, surfaces)
     return summarise(pair_variances(source, pairs, names), features)
 
 

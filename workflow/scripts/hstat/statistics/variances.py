@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from hstat.arrays import Floats
+from hstat.arrays import Floats, Ints
 from hstat.engine.compiled import summing_kernel
 
 # What rounding leaves of a constant, as a share of the largest |f|.
@@ -23,7 +23,7 @@ class Variances:
     names: dict[str, list[Any]]  # such as feature_1 and feature_2
     outputs: list[str]
     values: dict[str, Floats]
-    rows: int
+    rows: int | Ints  # one count, or one an item
 
     def summed(self, name: str) -> Floats:
         """The headline adds up numerators over the outputs, and denominators too."""
@@ -42,7 +42,8 @@ class Variances:
         columns = {key: np.repeat(names, len(self.outputs)) for key, names in self.names.items()}
         columns["output"] = np.tile(self.outputs, items)
         table = pd.DataFrame(columns, dtype="str")
-        return table.assign(**{k: v.ravel() for k, v in self.values.items()}, rows=self.rows)
+        rows = np.repeat(np.broadcast_to(self.rows, items), len(self.outputs))
+        return table.assign(**{k: v.ravel() for k, v in self.values.items()}, rows=rows)
 
     @classmethod
     def from_table(cls, table: pd.DataFrame, outputs: list[str]) -> Self:
@@ -53,7 +54,7 @@ class Variances:
             for key in table
             if key.startswith("var_")
         }
-        return cls(names, outputs, values, int(table["rows"].max()) if len(table) else 0)
+        return cls(names, outputs, values, first["rows"].to_numpy())
 
 
 class Moments:

@@ -65,3 +65,8 @@ class Evidence:
 
 def _each_pair(names: dict[str, list[Any]]) -> list[tuple[Any, Any]]:
     return list(zip(*(names[side] for side in _PAIR), strict=True))
+
+
+def ranking_statistic(rank_by: str) -> str:
+    """The column that orders the pairs, under `evidence` within each tier."""
+    return "pure_strength" if rank_by == "evidence" else rank_by

@@ -14,7 +14,7 @@ from hstat.presentation.labels import Labels, labels_of, require_columns
 from hstat.presentation.leading import output_words
 from hstat.presentation.results import Results
 from hstat.records import AnalysisRecord
-from hstat.statistics.pairwise import ranking_statistic
+from hstat.statistics.verdicts import ranking_statistic
 
 _NAME_COLUMNS = ("feature", "feature_1", "feature_2", "partner")
 # In inches at 7.5 points: what three lines under the smallest panel can hold.

@@ -13,7 +13,7 @@ from hstat.presentation.language import Messages
 from hstat.presentation.leading import leading_pairs, output_words, pair_sentences
 from hstat.presentation.results import PAIR, Results, confirmed_first, is_interaction
 from hstat.records import AnalysisRecord
-from hstat.statistics.pairwise import ranking_statistic
+from hstat.statistics.verdicts import ranking_statistic
 
 SCORES = ("r2", "rmse", "mae", "accuracy", "auc", "f1_macro", "f1_weighted", "log_loss")
 # The rows on which a model is scored, and how the names of those scores end.
