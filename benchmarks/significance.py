@@ -18,6 +18,7 @@ from hstat.models.splitting import split_rows
 from hstat.statistics.grid import background_rows
 from hstat.statistics.null_model import fit_additive, simulate
 from hstat.statistics.replicates import measure, replicate_random
+from hstat.statistics.sampling import Sampling
 from hstat.statistics.significance import null_test
 
 ROWS, FEATURES = 400, 6
@@ -85,7 +86,9 @@ def tested(scenario: str, seed: int, replicates: int, models: list[str]) -> dict
         learner = Learner(model_type, MODELS[model_type], task, seed)
         encoding = learner.encode(X, train)
         fits = (learner.fit(encoding, X, train, response, None) for response in responses)
-        observed, *others = (measure(Explainer(explain(fit, X), X), sample, None) for fit in fits)
+        observed, *others = (
+            measure(Sampling(Explainer(explain(fit, X), X), sample, None), None) for fit in fits
+        )
         results[model_type] = null_test(observed, others, "strength")
     return results
 

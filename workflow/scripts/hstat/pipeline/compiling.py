@@ -13,6 +13,7 @@ from hstat.engine.explainer import Explainer
 from hstat.models.output import explain
 from hstat.statistics.grid import feature_grid
 from hstat.statistics.replicates import measure
+from hstat.statistics.sampling import Sampling
 
 
 def warm_up() -> None:
@@ -23,5 +24,7 @@ def warm_up() -> None:
     grids = {place: feature_grid(X[name], 2) for place, name in enumerate(X)}
     sample = np.arange(2)
     with FileLock(Path(tempfile.gettempdir()) / f"hstat-compiling-{getpass.getuser()}.lock"):
-        measure(Explainer(explain(tree, X), X), sample, None)
-        measure(Explainer(explain(tree, X, multiclass="max"), X), sample, None, grids)
+        measure(Sampling(Explainer(explain(tree, X), X), sample, None), None)
+        measure(
+            Sampling(Explainer(explain(tree, X, multiclass="max"), X), sample, None), None, grids
+        )
