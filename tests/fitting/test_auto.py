@@ -152,10 +152,10 @@ def test_every_level_of_a_large_category_gets_its_effect():
 @pytest.mark.parametrize(
     ("shape", "names"),
     [
-        (auto.Shape(32, 3, 0), catalog.CANDIDATES),
-        (auto.Shape(800_000, 100, 2), ("splines_boosting", "boosting")),
-        (auto.Shape(5000, 4, 0, (1500,)), ("splines_boosting", "splines_forest")),
-        (auto.Shape(800_000, 4, 150, (1500,)), ("forest",)),
+        (auto.TableShape(32, 3, 0), catalog.CANDIDATES),
+        (auto.TableShape(800_000, 100, 2), ("splines_boosting", "boosting")),
+        (auto.TableShape(5000, 4, 0, (1500,)), ("splines_boosting", "splines_forest")),
+        (auto.TableShape(800_000, 4, 150, (1500,)), ("forest",)),
     ],
 )
 def test_candidates_that_would_take_too_long_are_left_out(shape, names):
@@ -210,7 +210,7 @@ def test_the_trees_of_any_odd_table_equal_the_models_own_predictions(seed):
     name = ["splines_boosting", "splines_forest", "splines_boosting", "boosting", "forest"][
         seed % 5
     ]
-    shape = auto.Shape.of(X, y, task)
+    shape = auto.TableShape.of(X, y, task)
     learner = auto.candidate(name, shape, 0, 1) or auto.candidate("splines_boosting", shape, 0, 1)
     learner = replace(learner, settings=learner.settings | {"n_estimators": 2})
     train = np.arange(rows - 2)

@@ -26,7 +26,7 @@ INTERACTION = {
     "hist_gradient_boosting": "interaction_cst",
     **dict.fromkeys(("xgboost", "lightgbm"), "interaction_constraints"),
 }
-FEATURES = constraints.Features({name: [name] for name in ("soil", "a", "b")})
+FEATURES = constraints.FeatureNames({name: [name] for name in ("soil", "a", "b")})
 
 
 def table(rows=400):

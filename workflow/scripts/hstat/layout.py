@@ -52,7 +52,7 @@ class DatasetFiles(_Folder):
     preparation = _File("preparation.parquet")
     left_out = _File("left_out.parquet")
     rows = _File("rows.parquet")
-    record = facts = _File("dataset.json")
+    record = _File("dataset.json")
     units = _File("units.parquet")
     dependence = _File("dependence.json")
 
@@ -93,7 +93,7 @@ class RunFiles(_Folder):
     features_by_class = _File("features_by_class.parquet")
     triples = _File("triples.parquet")
     metrics = _File("metrics.parquet")
-    record = facts = _File("analysis.json")
+    record = _File("analysis.json")
     plots = _File("plots")
     figure_list = _File("figures.parquet")
     more_figure_list = _File("more_figures.parquet")

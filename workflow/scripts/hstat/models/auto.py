@@ -31,7 +31,7 @@ def default_folds(rows: int) -> int:
 
 
 @dataclass(frozen=True)
-class Shape:
+class TableShape:
     """What the candidates are fitted to the size of."""
 
     rows: int  # that train
@@ -50,7 +50,7 @@ class Shape:
         return max(round(most / max(self.classes / 2, 1) / max(self.features / 300, 1)), 10)
 
 
-def candidate(name: str, shape: Shape, random_state: int, threads: int) -> Learner | None:
+def candidate(name: str, shape: TableShape, random_state: int, threads: int) -> Learner | None:
     """One of `catalog.CANDIDATES` as it suits the table, or None if it does not.
 
     A booster's `n_estimators` is the most that is tried.
@@ -120,7 +120,7 @@ def choose(candidates: pd.DataFrame, needs_log_odds: bool) -> pd.DataFrame:
 
 
 @dataclass(frozen=True)
-class Reference:
+class ReferenceComparison:
     """A named model beside a quick one, on the same test rows."""
 
     metric: str
@@ -131,13 +131,13 @@ class Reference:
 
 def compare_with_reference(
     learner: Learner, rows: Rows, split: Split, predictions: Predictions
-) -> Reference | None:
+) -> ReferenceComparison | None:
     """Clearly better is by a wide gap, and by two standard errors of the rows' differences."""
     most = _REFERENCE_ROWS[learner.task]
     train = rows.take(split.train[sample_units(len(split.train), most, learner.random_state)])
     test, predicted = rows.take(split.test), predictions.take(split.test)
     quick = candidate(
-        "splines_boosting", Shape.of(train.X, train.y, learner.task), learner.random_state, 1
+        "splines_boosting", TableShape.of(train.X, train.y, learner.task), learner.random_state, 1
     )
     if quick is None or train.y.nunique() < 2 or len(test.y) < 2:
         return None
@@ -152,4 +152,6 @@ def compare_with_reference(
     gains = predicted.losses(test.y) - other.losses(test.y)
     gains *= 1 if test.weights is None else test.weights
     is_sure = gains.mean() > 2 * gains.std(ddof=1) / np.sqrt(len(gains))
-    return Reference(metric, own, theirs, bool(is_sure and abs(own - theirs) > _CLEAR_GAP))
+    return ReferenceComparison(
+        metric, own, theirs, bool(is_sure and abs(own - theirs) > _CLEAR_GAP)
+    )

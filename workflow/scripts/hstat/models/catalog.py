@@ -1,13 +1,12 @@
 """The model types of the config, their defaults, and the check of their settings."""
 
-import difflib
 import importlib
 import inspect
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
-from hstat.errors import HstatError
+from hstat.errors import HstatError, as_key, did_you_mean
 from hstat.limits import MAX_LEVELS
 
 
@@ -234,6 +233,5 @@ def _try_one_tree(estimator: type, arguments: dict[str, Any], model_type: str) -
 def _require_known(model_type: str, settings: dict[str, Any], known: Collection[str]) -> None:
     for key in settings:
         if key not in known:
-            nearest = difflib.get_close_matches(str(key), sorted(known), n=1, cutoff=0.5)
-            advice = f"Did you mean `{nearest[0]}`?" if nearest else "Remove it."
+            advice = did_you_mean(key, sorted(known), otherwise="Remove it.", quote=as_key)
             raise HstatError(f"`{key}` is no setting of `model_type: {model_type}`. {advice}")

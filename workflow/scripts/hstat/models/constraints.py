@@ -22,7 +22,7 @@ _SKLEARN_WORDS = ("pairwise", "no_interactions")
 
 
 @dataclass(frozen=True)
-class Features:
+class FeatureNames:
     """A dataset's features, in the user's order."""
 
     # Each with what stands for it in the analysis: itself, or its dummies.
@@ -58,7 +58,7 @@ def are_in(settings: dict[str, Any]) -> bool:
     return not settings.keys().isdisjoint([*_PER_FEATURE, *_INTERACTION])
 
 
-def by_name(settings: dict[str, Any], features: Features) -> dict[str, Any]:
+def by_name(settings: dict[str, Any], features: FeatureNames) -> dict[str, Any]:
     """The same settings, with every feature under the name that it has in the analysis."""
     named = dict(settings)
     for key, value in settings.items():
@@ -106,7 +106,7 @@ def _parsed(key: str, value: Any) -> Any:
     return items
 
 
-def _values_by_name(key: str, value: Any, features: Features) -> dict[str, Any]:
+def _values_by_name(key: str, value: Any, features: FeatureNames) -> dict[str, Any]:
     if isinstance(value, list | tuple):
         with_dummies = [name for parts in features.analysed.values() for name in parts]
         if len(value) != len(features.analysed):
@@ -129,7 +129,7 @@ def _values_by_name(key: str, value: Any, features: Features) -> dict[str, Any]:
     }
 
 
-def _groups_by_name(key: str, groups: Any, features: Features) -> list[list[str]]:
+def _groups_by_name(key: str, groups: Any, features: FeatureNames) -> list[list[str]]:
     if not isinstance(groups, list) or not all(isinstance(group, list) for group in groups):
         raise HstatError(
             f"`{key}` is {groups!r}. Give the groups that may interact, as [[a, b], [c, d]]."

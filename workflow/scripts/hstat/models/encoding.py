@@ -7,7 +7,7 @@ from typing import Any, Literal, Self
 import numpy as np
 import pandas as pd
 
-from hstat.arrays import TEXT, Ints, taken
+from hstat.arrays import TEXT, Ints, taken, unused_name
 
 Kind = Literal["as_is", "number", "filled", "is_missing", "dummy", "category"]
 
@@ -16,7 +16,7 @@ _USABLE_SPREAD = (1e-4, 1e30)
 
 
 @dataclass(frozen=True)
-class Column:
+class InputColumn:
     """One input column of a model, which is a function of one feature."""
 
     column: Any
@@ -44,7 +44,7 @@ class Column:
 
 @dataclass(frozen=True)
 class Encoding:
-    columns: tuple[Column, ...]
+    columns: tuple[InputColumn, ...]
 
     def apply(self, features: pd.DataFrame, rows: Ints | None = None) -> pd.DataFrame:
         """The model's input for the given rows, or for all."""
@@ -74,31 +74,31 @@ class Encoding:
 
     @classmethod
     def from_table(cls, table: pd.DataFrame) -> Self:
-        records = table[[field.name for field in fields(Column)]].itertuples(index=False)
-        return cls(tuple(Column(*record) for record in records))
+        records = table[[field.name for field in fields(InputColumn)]].itertuples(index=False)
+        return cls(tuple(InputColumn(*record) for record in records))
 
 
 def encode_for_training(
     features: pd.DataFrame, train: Ints, *, accepts_nan: bool, native_levels: int
 ) -> Encoding:
     """Numbers first, then categories: one-hot, unless the model takes that many levels itself."""
-    columns: list[Column] = []
+    columns: list[InputColumn] = []
     in_use = set(features.columns)
     for name in _numeric_names(features):
         values = features[name]
         factor = usable_factor(float(values.max()) - float(values.min()), *_USABLE_SPREAD)
         if not values.hasnans or (accepts_nan and values.iloc[train].notna().any()):
-            columns.append(Column(name, name, "number", factor=factor))
+            columns.append(InputColumn(name, name, "number", factor=factor))
             continue
         median = np.nan_to_num(values.iloc[train].median())
-        columns.append(Column(name, name, "filled", fill=float(median), factor=factor))
-        columns.append(Column(_unused(f"{name}_missing", in_use), name, "is_missing"))
+        columns.append(InputColumn(name, name, "filled", fill=float(median), factor=factor))
+        columns.append(InputColumn(_claim(f"{name}_missing", in_use), name, "is_missing"))
     native = [
         name
         for name in _categorical_names(features)
         if len(features[name].cat.categories) <= native_levels
     ]
-    columns += [Column(name, name, "category") for name in native]
+    columns += [InputColumn(name, name, "category") for name in native]
     columns += dummy_columns(features, skip=native, in_use=in_use)
     return Encoding(tuple(columns))
 
@@ -115,10 +115,10 @@ def one_hot(features: pd.DataFrame) -> pd.DataFrame:
 
 def dummy_columns(
     features: pd.DataFrame, skip: Collection[str] = (), in_use: Iterable[str] = ()
-) -> list[Column]:
+) -> list[InputColumn]:
     names = {*features.columns, *in_use}
     return [
-        Column(_unused(f"{name}_{level}", names), name, "dummy", level)
+        InputColumn(_claim(f"{name}_{level}", names), name, "dummy", level)
         for name in _categorical_names(features)
         if name not in skip
         for level in features[name].cat.categories
@@ -140,8 +140,7 @@ def _numeric_names(features: pd.DataFrame) -> list[str]:
     return [name for name, dtype in features.dtypes.items() if dtype != "category"]
 
 
-def _unused(name: str, in_use: set[str]) -> str:
-    while name in in_use:
-        name += "_"
+def _claim(name: str, in_use: set[str]) -> str:
+    name = unused_name(name, in_use)
     in_use.add(name)
     return name

@@ -25,7 +25,7 @@ _CLASS_WEIGHTS = ("class_weight", "class_weights")
 
 
 @dataclass(frozen=True)
-class Fitted:
+class FittedTrees:
     """What came of the settings."""
 
     arguments: dict[str, Any]
@@ -118,7 +118,7 @@ class Learner:
                 settings[key] = {k: w for k, w in settings[key].items() if label(k) in present}
         return replace(self, settings=settings)
 
-    def as_fitted(self, model: Model, rows: int) -> Fitted:
+    def as_fitted(self, model: Model, rows: int) -> FittedTrees:
         estimator, ensemble = model.predictor.model, model.predictor.ensemble
         arguments, key = self.arguments(rows), catalog.TRAINABLE[self.model_type].trees_key
         # Boosters may stop early, when told to or when nothing is left to split.
@@ -126,7 +126,9 @@ class Learner:
             arguments[key] = int(getattr(estimator, count, arguments[key]))
         if self.model_type == "spline_trees":
             ensemble = predictor_for(estimator.members_[0]).ensemble
-        return Fitted(arguments, arguments[key], None if ensemble is None else _depth(ensemble))
+        return FittedTrees(
+            arguments, arguments[key], None if ensemble is None else _depth(ensemble)
+        )
 
     @cached_property
     def _settings(self) -> dict[str, Any]:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from hstat.arrays import Floats, Ints
 from hstat.errors import HstatError, listed
-from hstat.models.encoding import Column, Encoding, dummy_columns
+from hstat.models.encoding import Encoding, InputColumn, dummy_columns
 from hstat.models.levels import as_category, label, level_codes, require_shared_level
 from hstat.models.libraries import predictor_for
 from hstat.models.predictor import Predictor
@@ -132,7 +132,7 @@ def match(predictor: Predictor, features: pd.DataFrame, *, from_table: bool = Fa
         elif column.feature in predictor.given_levels:
             continue
         elif from_table and column.kind == "as_is" and _is_coded(features[column.feature]):
-            columns[position] = Column(column.column, column.feature, "number")
+            columns[position] = InputColumn(column.column, column.feature, "number")
     model = Model(predictor, Encoding(tuple(columns)), known_levels, predictor.classes)
     if type(predictor) is Predictor and model.classes and hasattr(predictor.model, "predict"):
         # A classifier of several labels lists them as its classes, and predicts one column each.
@@ -141,8 +141,10 @@ def match(predictor: Predictor, features: pd.DataFrame, *, from_table: bool = Fa
     return replace(model, classes=predictor.classes)
 
 
-def _match_columns(predictor: Predictor, features: pd.DataFrame, from_table: bool) -> list[Column]:
-    plain = [Column(name, name) for name in features.columns]
+def _match_columns(
+    predictor: Predictor, features: pd.DataFrame, from_table: bool
+) -> list[InputColumn]:
+    plain = [InputColumn(name, name) for name in features.columns]
     names, count = predictor.column_names, predictor.column_count
     if names is None:
         if count is not None and count != len(plain):

@@ -34,7 +34,7 @@ def run(
         cv_folds=cv_folds,
         split_by_unit=split_by_unit,
     )
-    shape = auto.Shape.of(data.X, data.y.iloc[partition.split.train], data.task)
+    shape = auto.TableShape.of(data.X, data.y.iloc[partition.split.train], data.task)
     learner = auto.candidate(name, shape, random_state, threads)
     tried = []
     if learner is not None:

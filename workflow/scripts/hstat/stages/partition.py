@@ -9,8 +9,8 @@ from hstat.arrays import Ints
 from hstat.layout import DatasetFiles
 from hstat.models import auto
 from hstat.models.splitting import Split, Units, assign_folds, sample_units, split_rows
+from hstat.records import DependenceRecord
 from hstat.stages.loading import Dataset
-from hstat.storage import read_json
 
 
 @dataclass(frozen=True)
@@ -63,9 +63,9 @@ def load_partition(
 
 def _load_units(files: DatasetFiles) -> tuple[Units | None, str]:
     unit = pd.read_parquet(files.units, columns=["unit"])["unit"].to_numpy()
-    found = read_json(files.dependence)
-    if found["kind"] == "time" and found["declared"]:
+    found = DependenceRecord.read(files.dependence)
+    if found.kind == "time" and found.declared:
         return Units(unit, in_time=True), "time"
     if unit.max() + 1 == len(unit):
         return None, "rows"
-    return Units(unit), {"none": "copies", "groups": "groups"}.get(found["kind"], "blocks")
+    return Units(unit), {"none": "copies", "groups": "groups"}.get(found.kind, "blocks")

@@ -1,7 +1,7 @@
 """Split the rows, fit or load the model, and score it."""
 
 import json
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +9,7 @@ import joblib
 import numpy as np
 import pandas as pd
 
+from hstat.arrays import unused_name
 from hstat.layout import DatasetFiles, RunFiles
 from hstat.models import auto, catalog, constraints
 from hstat.models.encoding import dummy_columns
@@ -18,35 +19,12 @@ from hstat.models.levels import label
 from hstat.models.model import Model
 from hstat.models.scores import Predictions, Rows, permutation_importance, with_suffix
 from hstat.models.validation import out_of_fold
+from hstat.records import DatasetRecord, FitRecord, ReferenceScores, TrainingRecord
 from hstat.stages.loading import Dataset, load_dataset
 from hstat.stages.partition import Partition, load_partition
-from hstat.storage import atomic, read_json, write_json, write_table
+from hstat.storage import atomic, write_table
 
 _CANDIDATE_COLUMNS = {"candidate": "str", "model_type": "str", "settings": "str", "chosen": "bool"}
-
-
-@dataclass(frozen=True)
-class FitRecord:
-    """The part of training.json that tells how the model came about. The defaults suit a file."""
-
-    poor_model: bool
-    model_parameters: dict[str, Any]
-    scores_on: str = "all_rows"
-    train_rows: int = 0
-    test_rows: int = 0
-    stratified: bool = False
-    too_small_to_stratify: bool = False
-    split_by: str = "rows"
-    cv_folds: int = 0
-    cv_rows: int = 0
-    candidate: str | None = None
-    candidates: int = 0
-    fitted_type: str = "file"
-    fitted_settings: dict[str, Any] = field(default_factory=dict)
-    fitted_trees: int | None = None
-    fitted_depth: int | None = None
-    weak_model: bool = False
-    reference: dict[str, Any] | None = None
 
 
 @dataclass(frozen=True)
@@ -57,6 +35,7 @@ class _Trained:
     scores: dict[str, float]
     importance: pd.DataFrame
     record: FitRecord
+    too_small_to_stratify: bool = False
     candidates: pd.DataFrame = field(
         default_factory=lambda: pd.DataFrame(columns=[*_CANDIDATE_COLUMNS]).astype(
             _CANDIDATE_COLUMNS
@@ -116,19 +95,21 @@ def _write(
     files: RunFiles, data: Dataset, trained: _Trained, model_type: str, group_dummies: bool
 ) -> None:
     model, is_class = trained.model, data.task == "classification"
-    facts = asdict(trained.record) | {
-        "task": data.task,
-        "target": data.y.name,
-        "classes": [label(name) for name in sorted(data.y.unique())] if is_class else [],
-        "prepared_rows": len(data.y),
-        "features": len(data.groups.columns_by_feature(data.X)),
-        "weighted": data.weights is not None,
-        "group_dummies": group_dummies,
-        "model_type": model_type,
-        "model_class": model.predictor.name,
-        "model_classes": model.classes,
-        "target_factor": model.target_factor,
-    }
+    record = TrainingRecord(
+        **FitRecord.fields_of(trained.record),
+        task=data.task,
+        target=str(data.y.name),
+        classes=[label(name) for name in sorted(data.y.unique())] if is_class else [],
+        prepared_rows=len(data.y),
+        features=len(data.groups.columns_by_feature(data.X)),
+        weighted=data.weights is not None,
+        group_dummies=group_dummies,
+        model_type=model_type,
+        model_class=model.predictor.name,
+        too_small_to_stratify=trained.too_small_to_stratify,
+        model_classes=model.classes,
+        target_factor=model.target_factor,
+    )
     for table, path in (
         (trained.split, files.split),
         (pd.DataFrame(trained.scores.items(), columns=["metric", "value"]), files.scores),
@@ -137,7 +118,7 @@ def _write(
         (trained.importance, files.permutation),
     ):
         write_table(table, path)
-    write_json(facts, files.training)
+    record.write(files.training)
 
 
 def _read_candidates(files: RunFiles) -> pd.DataFrame:
@@ -167,7 +148,7 @@ def _fit_named(data: Dataset, learner: Learner, partition: Partition) -> _Traine
     found = auto.compare_with_reference(learner, rows, split, trained.predictions)
     if found is None:
         return trained
-    scores = {"metric": found.metric, "model": found.model, "reference": found.reference}
+    scores = ReferenceScores(metric=found.metric, model=found.model, reference=found.reference)
     record = replace(trained.record, weak_model=found.is_clearly_better, reference=scores)
     return replace(trained, record=record)
 
@@ -191,7 +172,6 @@ def _fit(data: Dataset, learner: Learner, partition: Partition) -> _Trained:
         train_rows=len(split.train),
         test_rows=len(split.test),
         stratified=split.stratified,
-        too_small_to_stratify=split.too_small_to_stratify,
         split_by=partition.split_by,
         cv_folds=partition.fold_count,
         cv_rows=len(partition.validated),
@@ -201,7 +181,15 @@ def _fit(data: Dataset, learner: Learner, partition: Partition) -> _Trained:
         fitted_depth=fitted.depth,
     )
     importance = permutation_importance(model, test, learner.random_state, data.groups)
-    return _Trained(model, predictions, partition.to_table(), scores, importance, record)
+    return _Trained(
+        model,
+        predictions,
+        partition.to_table(),
+        scores,
+        importance,
+        record,
+        split.too_small_to_stratify,
+    )
 
 
 def _with_feature_names(
@@ -211,7 +199,7 @@ def _with_feature_names(
     settings = catalog.with_main_names(learner.model_type, learner.settings)
     if settings.get("library_defaults") or not constraints.are_in(settings):
         return settings
-    names = read_json(files.facts)["features"]
+    names = DatasetRecord.read(files.record).features
     dummies = (
         [] if group_dummies else dummy_columns(pd.read_parquet(files.processed, columns=names))
     )
@@ -222,7 +210,7 @@ def _with_feature_names(
     notes = pd.read_parquet(files.preparation)
     # A level that never occurs is noted too, with its feature as the detail.
     is_constant = notes["decision"].isin(["constant", "empty"]) & ~notes["detail"].isin(names)
-    features = constraints.Features(analysed, notes.loc[is_constant, "column"].tolist())
+    features = constraints.FeatureNames(analysed, notes.loc[is_constant, "column"].tolist())
     return constraints.by_name(settings, features)
 
 
@@ -249,9 +237,8 @@ def _score_given(model: Model, data: Dataset, options: dict[str, Any]) -> _Train
 
 def _prediction_table(trained: _Trained, y: pd.Series) -> pd.DataFrame:
     rows = trained.split[["row", "part"]].sort_values("row", ignore_index=True)
-    table, name = rows.join(trained.predictions.to_table()), str(y.name)
-    while name in table:
-        name += "_"
+    table = rows.join(trained.predictions.to_table())
+    name = unused_name(str(y.name), table.columns)
     if trained.model.classes is not None:
         codes, classes = pd.factorize(y)
         y = pd.Series(np.array([label(one) for one in classes], object)[codes])
