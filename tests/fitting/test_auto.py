@@ -15,7 +15,7 @@ from hstat.engine.explainer import Explainer
 from hstat.models import auto, catalog
 from hstat.models.fitting import Learner
 from hstat.models.output import explain
-from hstat.models.scores import Rows
+from hstat.models.scores import ObservedRows
 from hstat.models.spline_trees import SplineTreesClassifier, SplineTreesRegressor
 from hstat.models.validation import out_of_fold
 from hstat.stages import candidate
@@ -106,7 +106,7 @@ def test_a_named_model_is_held_against_a_quick_one(run, tmp_path, model_type, de
 @pytest.mark.parametrize("model_type", ["spline_trees", "hist_gradient_boosting"])
 def test_the_score_after_some_rounds_is_that_of_a_model_with_so_many(model_type):
     X, f, _ = table(90)
-    rows, folds = Rows(X, pd.qcut(f, 3, labels=False), None), np.arange(90) % 2
+    rows, folds = ObservedRows(X, pd.qcut(f, 3, labels=False), None), np.arange(90) % 2
     long, short = (Learner(model_type, {"n_estimators": n}, "classification", 0) for n in (6, 2))
     early, _ = out_of_fold(long, rows, folds, rounds=[2, 6])
     assert_allclose(early.values, out_of_fold(short, rows, folds)[0].values)
@@ -166,7 +166,7 @@ def test_splines_are_held_back_where_the_rows_of_a_unit_share_their_error():
     X, f, random = table(50)
     unit = np.repeat(np.arange(50), 16)
     y = (f + random.normal(size=50)).iloc[unit]
-    rows = Rows(X.iloc[unit] + random.normal(0, 0.02, (800, 5)), y, None)
+    rows = ObservedRows(X.iloc[unit] + random.normal(0, 0.02, (800, 5)), y, None)
     learner = Learner("spline_trees", {"n_estimators": 2}, "regression", 0)
     unaware, aware = (
         auto.try_candidate("splines_boosting", learner, rows, unit % 4, size) for size in (1, 16)

@@ -11,7 +11,7 @@ from sklearn.model_selection import PredefinedSplit, cross_val_predict, train_te
 
 from hstat import HstatError
 from hstat.models.fitting import Learner
-from hstat.models.scores import Rows
+from hstat.models.scores import ObservedRows
 from hstat.models.splitting import Units, assign_folds, sample_units, split_rows
 from hstat.models.validation import out_of_fold
 from hstat.storage import read_json
@@ -146,6 +146,6 @@ def test_a_class_that_lies_in_one_fold_has_probability_zero_there(common):
     settings = {"n_estimators": 3, "class_weight": {"y": 5}}
     learner = Learner("random_forest", settings, "classification", 0)
     folds = np.arange(30) % 3
-    (predicted,) = out_of_fold(learner, Rows(table(30).iloc[:, :3], y, None), folds)
+    (predicted,) = out_of_fold(learner, ObservedRows(table(30).iloc[:, :3], y, None), folds)
     assert_allclose(predicted.values.sum(axis=0), 1)
     assert not predicted.values[predicted.classes.index("y"), folds == 0].any()

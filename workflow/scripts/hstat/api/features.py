@@ -174,7 +174,7 @@ def permutation_importance(
     target, output = analysis.target(y), analysis.output
     if output.scale == "decision":
         raise HstatError("The classifier's error needs its probabilities, and it gives none.")
-    rows = scores.Rows(analysis.X, target, analysis.weights)
+    rows = scores.ObservedRows(analysis.X, target, analysis.weights)
     scored = output.model.for_target(target)
     table = scores.permutation_importance(scored, rows, random_state, output.groups)
     return table.sort_values("permutation_importance", ascending=False).reset_index(drop=True)

@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from hstat.api.analysis import Analysis
+from hstat.arrays import unused_name
 from hstat.config import schema
 from hstat.models.model import label
 from hstat.preparing.decisions import preparation_table
@@ -67,10 +68,6 @@ def run_stages(
 def _call(stage: ModuleType, files: RunInMemory, threads: int, keywords: dict[str, Any]) -> None:
     wanted = inspect.signature(stage.run).parameters
     stage.run(files, threads, **{key: value for key, value in keywords.items() if key in wanted})
-
-
-def unused_name(name: str, taken: pd.Index) -> str:
-    return unused_name(f"{name}_", taken) if name in taken else name
 
 
 def _write_dataset(files: RunInMemory, analysis: Analysis, y: pd.Series | None) -> None:

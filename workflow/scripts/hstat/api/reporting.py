@@ -13,9 +13,10 @@ import pandas as pd
 from hstat import storage
 from hstat.api.analysis import analyse
 from hstat.api.docstrings import documented
-from hstat.api.in_memory import run_stages, settings_for, unused_name
-from hstat.errors import HstatError
-from hstat.models.output import explain, require_choice
+from hstat.api.in_memory import run_stages, settings_for
+from hstat.arrays import unused_name
+from hstat.errors import HstatError, require_choice
+from hstat.models.output import explain
 from hstat.presentation.labels import require_names
 from hstat.presentation.language import LANGUAGES
 from hstat.presentation.report import report_page

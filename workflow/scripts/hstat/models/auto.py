@@ -10,7 +10,7 @@ import pandas as pd
 
 from hstat.arrays import Ints
 from hstat.models.fitting import Learner
-from hstat.models.scores import Predictions, Rows, with_suffix
+from hstat.models.scores import ObservedRows, Predictions, with_suffix
 from hstat.models.splitting import Split, sample_units
 from hstat.models.validation import out_of_fold
 
@@ -84,7 +84,7 @@ def candidate(name: str, shape: TableShape, random_state: int, threads: int) -> 
 
 
 def try_candidate(
-    name: str, learner: Learner, rows: Rows, folds: Ints | None, unit_rows: float = 1
+    name: str, learner: Learner, rows: ObservedRows, folds: Ints | None, unit_rows: float = 1
 ) -> dict[str, Any]:
     """Its row of candidates.parquet. `unit_rows` is the mean size of the sets of dependent rows."""
     settings, scores = learner.settings, {}
@@ -97,7 +97,7 @@ def try_candidate(
 
 
 def _variants(
-    name: str, learner: Learner, rows: Rows, folds: Ints, unit_rows: float
+    name: str, learner: Learner, rows: ObservedRows, folds: Ints, unit_rows: float
 ) -> Iterator[tuple[dict[str, Any], Predictions]]:
     """The few settings within a candidate that the folds decide, each with its predictions."""
     fits, most = [learner.settings], learner.settings["n_estimators"]
@@ -130,7 +130,7 @@ class ReferenceComparison:
 
 
 def compare_with_reference(
-    learner: Learner, rows: Rows, split: Split, predictions: Predictions
+    learner: Learner, rows: ObservedRows, split: Split, predictions: Predictions
 ) -> ReferenceComparison | None:
     """Clearly better is by a wide gap, and by two standard errors of the rows' differences."""
     most = _REFERENCE_ROWS[learner.task]

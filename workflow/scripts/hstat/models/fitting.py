@@ -16,6 +16,7 @@ from hstat.models.ensemble import Ensemble
 from hstat.models.levels import label
 from hstat.models.libraries import predictor_for
 from hstat.models.model import Model, trained
+from hstat.records import TrainingRecord
 
 # The libraries stop splitting below a fixed gain, and some square their gradients in float32.
 _USABLE_TARGET_SPREAD = (1e-3, 1e12)
@@ -47,9 +48,9 @@ class Learner:
     threads: int = 1
 
     @classmethod
-    def of_run(cls, training: dict[str, Any], random_state: int, threads: int) -> Self:
-        """What a run has fitted, given its training.json. Under `auto`, the candidate chosen."""
-        fitted = training["fitted_type"], training["fitted_settings"], training["task"]
+    def of_run(cls, training: TrainingRecord, random_state: int, threads: int) -> Self:
+        """What a run has fitted. Under `auto`, the candidate chosen."""
+        fitted = training.fitted_type, training.fitted_settings, training.task
         return cls(*fitted, random_state, threads)
 
     def encode(self, X: pd.DataFrame, train: Ints) -> Encoding:

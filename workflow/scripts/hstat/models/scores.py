@@ -22,14 +22,14 @@ _LEAST_PROBABILITY = np.finfo(np.float64).eps
 
 
 @dataclass(frozen=True)
-class Rows:
+class ObservedRows:
     X: pd.DataFrame
     y: pd.Series
     weights: Floats | None
 
-    def take(self, rows: Ints) -> "Rows":
+    def take(self, rows: Ints) -> "ObservedRows":
         weights = None if self.weights is None else self.weights[rows]
-        return Rows(self.X.iloc[rows], self.y.iloc[rows], weights)
+        return ObservedRows(self.X.iloc[rows], self.y.iloc[rows], weights)
 
     def mean(self, values: Floats) -> float:
         return float(np.average(values, weights=self.weights))
@@ -62,7 +62,7 @@ class Predictions:
             return table
         return table.join(pd.DataFrame(self.values.T, columns="p_" + names))
 
-    def scores(self, rows: Rows) -> dict[str, float]:
+    def scores(self, rows: ObservedRows) -> dict[str, float]:
         if self.classes is None:
             error, constant_error = self.squared_error(rows), _constant_error(rows, False)
             return {
@@ -86,11 +86,11 @@ class Predictions:
         chance = (self.values * self._truth(y)).sum(axis=0)
         return -np.log(np.maximum(chance, _LEAST_PROBABILITY))
 
-    def squared_error(self, rows: Rows) -> float:
+    def squared_error(self, rows: ObservedRows) -> float:
         """For classes, the Brier score."""
         return rows.mean(((self.values - self._truth(rows.y)) ** 2).sum(axis=0))
 
-    def beat_a_constant(self, rows: Rows) -> bool:
+    def beat_a_constant(self, rows: ObservedRows) -> bool:
         is_class = self.classes is not None
         if self.are_probabilities and self.squared_error(rows) < _constant_error(rows, is_class):
             return True  # with a rare class, accuracy seldom beats the commonest class
@@ -126,7 +126,7 @@ def with_suffix(scores: dict[str, float], suffix: str) -> dict[str, float]:
 
 
 def permutation_importance(
-    model: Model, rows: Rows, random_state: int, groups: FeatureGroups | None = None
+    model: Model, rows: ObservedRows, random_state: int, groups: FeatureGroups | None = None
 ) -> pd.DataFrame:
     """The rise in mean squared error (for classes, the Brier score) when a feature is shuffled.
 
@@ -159,12 +159,12 @@ def permutation_importance(
     return pd.DataFrame({"feature": list(rise), "permutation_importance": list(rise.values())})
 
 
-def _class_shares(rows: Rows) -> Floats:
+def _class_shares(rows: ObservedRows) -> Floats:
     sums = np.bincount(pd.factorize(rows.y)[0], rows.weights)
     return sums / sums.sum()
 
 
-def _constant_error(rows: Rows, is_class: bool) -> float:
+def _constant_error(rows: ObservedRows, is_class: bool) -> float:
     """The squared error of the best constant."""
     if is_class:
         return float(1 - np.sum(_class_shares(rows) ** 2))

@@ -8,11 +8,11 @@ import pandas as pd
 from hstat.arrays import Floats, Ints
 from hstat.models.fitting import Learner
 from hstat.models.model import Model
-from hstat.models.scores import Predictions, Rows
+from hstat.models.scores import ObservedRows, Predictions
 
 
 def out_of_fold(
-    learner: Learner, rows: Rows, folds: Ints, rounds: Sequence[int] = ()
+    learner: Learner, rows: ObservedRows, folds: Ints, rounds: Sequence[int] = ()
 ) -> list[Predictions]:
     """One set of predictions; or, of a booster, one after each of the rising numbers of rounds."""
     is_class = learner.task == "classification"

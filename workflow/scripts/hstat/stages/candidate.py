@@ -4,7 +4,7 @@ import pandas as pd
 
 from hstat.layout import RunFiles
 from hstat.models import auto
-from hstat.models.scores import Rows
+from hstat.models.scores import ObservedRows
 from hstat.stages.loading import load_dataset
 from hstat.stages.partition import load_partition
 from hstat.storage import write_table
@@ -38,7 +38,7 @@ def run(
     learner = auto.candidate(name, shape, random_state, threads)
     tried = []
     if learner is not None:
-        rows = Rows(data.X, data.y, data.weights).take(partition.validated)
+        rows = ObservedRows(data.X, data.y, data.weights).take(partition.validated)
         tried = [
             auto.try_candidate(name, learner, rows, partition.folds, float(partition.unit_rows))
         ]

@@ -8,12 +8,13 @@ from hstat.engine.explainer import Explainer
 from hstat.layout import RunFiles
 from hstat.models.fitting import Learner
 from hstat.models.output import explain
+from hstat.records import TrainingRecord
 from hstat.stages.dependence import load_units
 from hstat.stages.loading import load_encoding, load_grids, load_training_data
 from hstat.statistics.null_model import simulate
 from hstat.statistics.replicates import measure, replicate_random, resample
 from hstat.statistics.sampling import Sampling
-from hstat.storage import read_json, write_table
+from hstat.storage import write_table
 
 
 def run(
@@ -31,7 +32,7 @@ def run(
     estimator: str,
 ) -> None:
     data, rows = load_training_data(files)
-    learner = Learner.of_run(read_json(files.training), random_state, threads)
+    learner = Learner.of_run(TrainingRecord.read(files.training), random_state, threads)
     random = replicate_random(random_state, kind, number)
     y, units = data.y.iloc[rows], load_units(files.dataset, rows)
     if kind == "null":

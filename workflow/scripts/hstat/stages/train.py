@@ -17,7 +17,7 @@ from hstat.models.files import load_estimator, match_to_table
 from hstat.models.fitting import Learner
 from hstat.models.levels import label
 from hstat.models.model import Model
-from hstat.models.scores import Predictions, Rows, permutation_importance, with_suffix
+from hstat.models.scores import ObservedRows, Predictions, permutation_importance, with_suffix
 from hstat.models.validation import out_of_fold
 from hstat.records import DatasetRecord, FitRecord, ReferenceScores, TrainingRecord
 from hstat.stages.loading import Dataset, load_dataset
@@ -140,7 +140,7 @@ def _fit_chosen(
 
 def _fit_named(data: Dataset, learner: Learner, partition: Partition) -> _Trained:
     trained = _fit(data, learner, partition)
-    rows, split = Rows(data.X, data.y, data.weights), partition.split
+    rows, split = ObservedRows(data.X, data.y, data.weights), partition.split
     if partition.folds is not None:
         validated = rows.take(partition.validated)
         (predicted,) = out_of_fold(learner, validated, partition.folds)
@@ -154,7 +154,7 @@ def _fit_named(data: Dataset, learner: Learner, partition: Partition) -> _Traine
 
 
 def _fit(data: Dataset, learner: Learner, partition: Partition) -> _Trained:
-    split, rows = partition.split, Rows(data.X, data.y, data.weights)
+    split, rows = partition.split, ObservedRows(data.X, data.y, data.weights)
     encoding = learner.encode(data.X, split.train)
     model = learner.fit(encoding, data.X, split.train, data.y.iloc[split.train], data.weights)
     predictions = Predictions.of(model, data.X)
@@ -222,7 +222,7 @@ def _from_file(data: Dataset, path: str, trust_pickle: bool, **options: Any) -> 
 
 def _score_given(model: Model, data: Dataset, options: dict[str, Any]) -> _Trained:
     """The model may have seen any of the rows, so there is no test part."""
-    rows, predictions = Rows(data.X, data.y, data.weights), Predictions.of(model, data.X)
+    rows, predictions = ObservedRows(data.X, data.y, data.weights), Predictions.of(model, data.X)
     split = pd.DataFrame({"row": np.arange(len(data.y)), "part": "all", "fold": None})
     features = list(data.groups.columns_by_feature(data.X))
     return _Trained(

@@ -11,10 +11,10 @@ from hstat.arrays import Floats, Ints
 from hstat.preparing.duplicates import first_copies
 from hstat.records import DependenceRecord
 from hstat.statistics.arrangements import Arrangement, by_value, cycles, groupings, in_order, orders
-from hstat.statistics.likeness import Likeness, Sample
+from hstat.statistics.likeness import DistinctRows, Likeness
 from hstat.statistics.score_test.design import Design, Observations
 from hstat.statistics.score_test.fits import fit_null
-from hstat.statistics.score_test.stepwise import Search
+from hstat.statistics.score_test.stepwise import PairSearch
 from hstat.statistics.score_test.units import UnitSums
 
 FEWEST_UNITS = 8
@@ -112,7 +112,7 @@ class _Residuals:
     """Of the additive model."""
 
     def __init__(self, design: Design, kept: Ints, threads: int) -> None:
-        self.sample, self._threads = Sample(design, kept), threads
+        self.sample, self._threads = DistinctRows(design, kept), threads
         self._fits = fit_null(design, {}, threads)
         self.values = self.sample.residuals(self._fits)
 
@@ -159,7 +159,9 @@ class _Residuals:
     @cached_property
     def _after_pairs(self) -> Floats:
         design = self.sample.design
-        search = Search(design, UnitSums(np.arange(len(design.rows))), self._fits, self._threads)
+        search = PairSearch(
+            design, UnitSums(np.arange(len(design.rows))), self._fits, self._threads
+        )
         search.grow(rounds=2)
         return self.sample.residuals(search.fits)
 

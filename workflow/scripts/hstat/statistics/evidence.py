@@ -10,14 +10,14 @@ import pandas as pd
 
 from hstat.arrays import Floats
 from hstat.engine.compiled import one_blas_thread
-from hstat.errors import HstatError
-from hstat.models.output import Output, require_choice
+from hstat.errors import HstatError, require_choice
+from hstat.models.output import Output
 from hstat.records import TestRecord
 from hstat.statistics.association import association
 from hstat.statistics.dependence import FEWEST_UNITS, Dependence, find_dependence
 from hstat.statistics.score_test.design import Design, Observations, Scale, design_or_reason
-from hstat.statistics.score_test.fits import Fit, fit_null
-from hstat.statistics.score_test.stepwise import Search
+from hstat.statistics.score_test.fits import NullFit, fit_null
+from hstat.statistics.score_test.stepwise import PairSearch
 from hstat.statistics.score_test.units import UnitSums
 from hstat.statistics.verdicts import LEVEL, Evidence
 
@@ -87,7 +87,7 @@ def evidence_of(
     design = design.adjusted_for(dependence.adjustments)
     if design.spare_rows < _FEWEST_SPARE_ROWS:
         return Evidence(untested, replace(record, untestable="too_few_rows"), dependence.record)
-    search = Search(design, units, fit_null(design, {}, threads), threads)
+    search = PairSearch(design, units, fit_null(design, {}, threads), threads)
     scores = dict(sorted(search.scores().items()))
     p_values = np.array([score.p_value for score in scores.values()])
     counted = record.pairs - int(np.isnan(p_values).sum())
@@ -124,7 +124,7 @@ def holm(p_values: Floats, count: int) -> Floats:
     return np.minimum(adjusted, 1)
 
 
-def _strengths(design: Design, fits: list[Fit], explained: Floats) -> tuple[Floats, Floats]:
+def _strengths(design: Design, fits: list[NullFit], explained: Floats) -> tuple[Floats, Floats]:
     """Each pair's size in the data: on the test's scale, and in the target or its probabilities."""
     fits = fits[:-1] or fits  # of many classes, the last is their order
     variances = explained[:, : len(fits)] / len(design.rows)

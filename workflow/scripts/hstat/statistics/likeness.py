@@ -12,7 +12,7 @@ from hstat.arrays import Floats, Ints
 from hstat.statistics.arrangements import Arrangement
 from hstat.statistics.score_test.algebra import orthonormal, without
 from hstat.statistics.score_test.design import Design
-from hstat.statistics.score_test.fits import Fit
+from hstat.statistics.score_test.fits import NullFit
 from hstat.statistics.score_test.splines import main_terms
 
 # A few outliers would hide how alike the other residuals are. In standard deviations.
@@ -20,7 +20,7 @@ _FURTHEST = 2.5
 
 
 @dataclass(frozen=True)
-class Sample:
+class DistinctRows:
     """The rows of a design that are no copies of each other."""
 
     design: Design
@@ -30,7 +30,7 @@ class Sample:
     def rows(self) -> Ints:
         return self.design.rows[self.kept]
 
-    def residuals(self, fits: list[Fit]) -> Floats:
+    def residuals(self, fits: list[NullFit]) -> Floats:
         """Shape (fits, rows)."""
         residuals = np.array([(fit.residual * fit.root)[self.kept] for fit in fits])
         if self.design.scale == "logit":
@@ -51,7 +51,7 @@ class Sample:
 class Likeness:
     """An order is cut into stretches of 2, 4, 8, ... rows, which are then taken as groups."""
 
-    def __init__(self, arrangement: Arrangement, sample: Sample, residuals: Floats) -> None:
+    def __init__(self, arrangement: Arrangement, sample: DistinctRows, residuals: Floats) -> None:
         self.arrangement, self._sample, self._residuals = arrangement, sample, residuals
         rows = sample.rows
         if arrangement.kind == "groups":

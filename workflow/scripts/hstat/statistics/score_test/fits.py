@@ -27,7 +27,7 @@ _LEAST_NOISE = 1e-12
 
 
 @dataclass
-class Fit:
+class NullFit:
     """Of one response: the target, or one class against the others."""
 
     root: Floats  # of each row's working weight
@@ -85,12 +85,12 @@ class Fit:
         self.errors = units.errors(self.residual, (self.main, self.paired), self.is_class)
 
 
-def fit_null(design: Design, pairs: Mapping[Pair, Floats], threads: int) -> list[Fit]:
+def fit_null(design: Design, pairs: Mapping[Pair, Floats], threads: int) -> list[NullFit]:
     """One fit for numbers or two classes, and for more classes one each and one for their order."""
     if design.scale == "response":
         root = np.sqrt(design.weights)
         main = design.additive if np.ptp(root) == 0 else orthonormal(design.additive * root)
-        fits = [Fit(root, main, root * design.y, np.ones(len(root)))]
+        fits = [NullFit(root, main, root * design.y, np.ones(len(root)))]
     else:
         fits = _by_likelihood(design, pairs, threads)
     for fit in fits:
@@ -99,12 +99,12 @@ def fit_null(design: Design, pairs: Mapping[Pair, Floats], threads: int) -> list
     return fits
 
 
-def _by_likelihood(design: Design, pairs: Mapping[Pair, Floats], threads: int) -> list[Fit]:
+def _by_likelihood(design: Design, pairs: Mapping[Pair, Floats], threads: int) -> list[NullFit]:
     y, is_class = design.y, design.scale == "logit"
     blocks = [orthonormal(without(terms, design.additive)) for terms in pairs.values()]
     scores, *pair_scores = _linear_scores(design, [design.additive, *blocks])
 
-    def fit(residual: Floats, variance: Floats, shifts: Floats) -> Fit:
+    def fit(residual: Floats, variance: Floats, shifts: Floats) -> NullFit:
         """`shifts` times a change of the scores is the change of this response's mean."""
         variance = np.maximum(variance, _LEAST_VARIANCE)
         root, pearson = np.sqrt(design.weights * variance), np.sqrt(design.weights / variance)
@@ -113,14 +113,14 @@ def _by_likelihood(design: Design, pairs: Mapping[Pair, Floats], threads: int) -
             for pair, score in zip(pairs, pair_scores, strict=True)
         }
         main = orthonormal(design.additive * root)
-        return Fit(root, main, pearson * residual, variance, is_class, effects)
+        return NullFit(root, main, pearson * residual, variance, is_class, effects)
 
     if not is_class:
         mean = np.exp(scores)
         return [fit(y - mean[0], mean[0], mean)]
     chances = softmax(scores, axis=0)
 
-    def of_classes(values: Floats) -> Fit:
+    def of_classes(values: Floats) -> NullFit:
         mean = values @ chances
         deviations = values[:, None] - mean
         shifts = chances * deviations

@@ -12,7 +12,7 @@ from hstat.engine.base import Pair
 from hstat.engine.compiled import map_in_threads
 from hstat.statistics.score_test.algebra import gram, whitening, without
 from hstat.statistics.score_test.design import Design
-from hstat.statistics.score_test.fits import Fit
+from hstat.statistics.score_test.fits import NullFit
 from hstat.statistics.score_test.sides import ProductLayout, layout_of, products
 from hstat.statistics.score_test.units import UnitSums
 
@@ -24,7 +24,7 @@ _CELLS_PER_BATCH = 2**22
 
 
 @dataclass(frozen=True)
-class Score:
+class PairScore:
     p_value: float  # NaN if the data cannot tell the pair from the rest of the model
     plain_p_value: float  # if the rows were independent and alike
     gain: float  # the chi-square of that plain test, less a price for each term
@@ -34,12 +34,12 @@ class Score:
 
 def score_pairs(
     design: Design,
-    fits: Sequence[Fit],
+    fits: Sequence[NullFit],
     units: UnitSums,
     pairs: Sequence[Pair],
     entered: Collection[Pair],
     threads: int,
-) -> dict[Pair, Score]:
+) -> dict[Pair, PairScore]:
     """Each pair, given the main effects and every other pair that has entered the model."""
     alike: dict[tuple[ProductLayout, bool], list[Pair]] = defaultdict(list)
     sizes = design.resolutions, design.most_products
@@ -61,12 +61,12 @@ def score_pairs(
 
 def _score_batch(
     design: Design,
-    fits: Sequence[Fit],
+    fits: Sequence[NullFit],
     units: UnitSums,
     layout: ProductLayout,
     entered: bool,
     pairs: list[Pair],
-) -> dict[Pair, Score]:
+) -> dict[Pair, PairScore]:
     cells = layout.cells + layout.gaps
     terms = np.empty((len(pairs), len(cells), len(design.rows)))
     for (s, t), out in zip(pairs, terms, strict=True):
@@ -81,13 +81,13 @@ def _score_batch(
     gains = np.where(freedom > 0, chi2 - np.log(design.information) * freedom, -np.inf).max(axis=1)
     explained = np.maximum(chi2 - freedom, 0).max(axis=2) * [fit.noise for fit in fits]
     return {
-        pair: Score(p[i], plain_p[i], gains[i].max(), int(gains[i].argmax()), explained[i])
+        pair: PairScore(p[i], plain_p[i], gains[i].max(), int(gains[i].argmax()), explained[i])
         for i, pair in enumerate(pairs)
     }
 
 
 def _against(
-    fit: Fit, units: UnitSums, layout: ProductLayout, terms: Floats, entered: list[Pair]
+    fit: NullFit, units: UnitSums, layout: ProductLayout, terms: Floats, entered: list[Pair]
 ) -> Floats:
     """Both p-values, the plain chi-square and its degrees of freedom: (4, resolutions, pairs)."""
     weighted = terms * fit.root

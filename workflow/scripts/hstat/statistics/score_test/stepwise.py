@@ -8,8 +8,8 @@ import numpy as np
 from hstat.arrays import Floats
 from hstat.engine.base import Pair
 from hstat.statistics.score_test.design import Design
-from hstat.statistics.score_test.fits import Fit, fit_null
-from hstat.statistics.score_test.scores import Score, score_pairs
+from hstat.statistics.score_test.fits import NullFit, fit_null
+from hstat.statistics.score_test.scores import PairScore, score_pairs
 from hstat.statistics.score_test.sides import model_cells, products
 from hstat.statistics.score_test.units import UnitSums
 
@@ -24,10 +24,10 @@ _FEWEST_IN_FULL, _MOST_IN_FULL, _FEWEST_ON_SHORTLIST = 50, 5000, 12
 _SCORED_AGAIN_AT_ONCE = 4
 
 
-class Search:
+class PairSearch:
     """A null model that grows by the pairs that the data ask for."""
 
-    def __init__(self, design: Design, units: UnitSums, fits: list[Fit], threads: int) -> None:
+    def __init__(self, design: Design, units: UnitSums, fits: list[NullFit], threads: int) -> None:
         """`fits` hold the main effects alone, and are changed."""
         self.design, self.units, self.fits, self.threads = design, units, fits, threads
         self.pairs = list(combinations(range(len(design.sides)), 2))
@@ -45,7 +45,7 @@ class Search:
             if not self._enter_from(self._score(self._promising(self._shortlist))):
                 return
 
-    def scores(self) -> dict[Pair, Score]:
+    def scores(self) -> dict[Pair, PairScore]:
         """Each pair given all others in the model; of very many pairs, the most promising."""
         if self._shortlist < len(self.pairs):
             self.grow()
@@ -74,10 +74,10 @@ class Search:
                 self._removed.add(pair)
             self.fits = fit_null(self.design, self.entered, self.threads)
 
-    def _score(self, pairs: Sequence[Pair]) -> dict[Pair, Score]:
+    def _score(self, pairs: Sequence[Pair]) -> dict[Pair, PairScore]:
         return score_pairs(self.design, self.fits, self.units, pairs, self.entered, self.threads)
 
-    def _enter_from(self, scores: dict[Pair, Score]) -> bool:
+    def _enter_from(self, scores: dict[Pair, PairScore]) -> bool:
         """The best first. A waiting pair is scored again only when its old gain would lead."""
         waiting = {pair: score for pair, score in scores.items() if self._may_enter(pair, score)}
         current, before = set(waiting), len(self.entered)
@@ -95,7 +95,7 @@ class Search:
             self.fits = fit_null(self.design, self.entered, self.threads)
         return len(self.entered) > before
 
-    def _may_enter(self, pair: Pair, score: Score) -> bool:
+    def _may_enter(self, pair: Pair, score: PairScore) -> bool:
         return (
             pair not in self.entered
             and pair not in self._removed
@@ -103,7 +103,7 @@ class Search:
             and score.p_value <= _ROBUST_TO_ENTER
         )
 
-    def _enter(self, pair: Pair, score: Score) -> None:
+    def _enter(self, pair: Pair, score: PairScore) -> None:
         design, (first, second) = self.design, (self.design.sides[side] for side in pair)
         needed = int(np.searchsorted(_GAIN_FOR_RESOLUTION, score.gain)) - 1
         step, is_strong = max(needed, score.resolution), needed > 1
