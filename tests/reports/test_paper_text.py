@@ -100,9 +100,16 @@ def test_sampled_rows_and_summed_classes_are_stated(tmp_path):
     run = reported(tmp_path, classes(3), model=BOOSTING, pd_sample_size=40)
     check(
         run,
-        ["a random sample of 40", "summed over the classes", "each class of y"],
+        ["a random sample of 40", "summed over the classes", "each class of y", "standard error"],
         ["typically"],
     )
+
+
+def test_tiles_and_their_error_are_stated(tmp_path):
+    frame = pd.concat([classes(2)] * 8, ignore_index=True)
+    run = reported(tmp_path, frame, model=BOOSTING)
+    says = ["used up to all 1,280", "weighted sample of 1,000", "leaves a standard error"]
+    check(run, says, ["a random sample of"])
 
 
 @pytest.mark.parametrize(

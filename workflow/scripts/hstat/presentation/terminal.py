@@ -57,7 +57,8 @@ def _in_full(run: DescribedRun, say: Messages) -> Iterator[str]:
     lines += [say("caution", text=warning) for warning in found.warnings]
     if run.record.dependence.kind != "none":
         lines.append(run.paragraph(verdicts.dependence(run)))
-    lines += [*statements.by_prediction(run), *remarks(run.results.preparation, say.language)]
+    lines += [*statements.by_prediction(run), *statements.sampling_error(run)]
+    lines += remarks(run.results.preparation, say.language)
     yield from _wrapped(lines, say.language)
 
 

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from functools import partial
 from itertools import compress
+from math import isqrt
 
 import numpy as np
 from scipy.linalg import hadamard
@@ -18,7 +19,7 @@ from hstat.statistics.purity import Purity
 from hstat.statistics.sampling_error import TileError, fold_shares, jackknife
 from hstat.statistics.variances import Moments, Variances
 
-_JACKKNIFE_FOLDS = 25
+_JACKKNIFE_FOLDS = 16
 _VALUES_PER_BATCH, _VALUES_PER_TASK = 2**23, 2**16
 
 
@@ -118,14 +119,20 @@ def estimated_variances(design: Design, pairs: Sequence[Pair], outputs: list[str
 
     summaries = []
     values_per_pair = engine.prediction.size * design.contrasts.shape[1]
-    for batch in chunks(pairs, _VALUES_PER_BATCH // values_per_pair):
+    size = _VALUES_PER_BATCH // values_per_pair
+    # A batch that is a square of the pairs needs the fewest single features.
+    squares = np.array(pairs) // max(isqrt(size), 1)
+    order = np.lexsort(squares.T)
+    for batch in chunks([pairs[place] for place in order], size):
         subsets: list[Subset] = sorted({(feature,) for pair in batch for feature in pair})
         subsets += compress(batch, engine.may_interact(batch))
         work = partial(summarise, found=dict(zip(subsets, design.parts(subsets), strict=True)))
         with one_blas_thread():
             tasks = chunks(batch, _VALUES_PER_TASK // values_per_pair)
             summaries += map_in_threads(work, tasks, engine.threads)
-    joint, residual, pure, errors = map(np.concatenate, zip(*summaries, strict=True))
+    joint, residual, pure, errors = (
+        np.concatenate(arrays)[np.argsort(order)] for arrays in zip(*summaries, strict=True)
+    )
     values = {"var_f": moments.for_each(len(pairs)), "var_fij": joint, "var_residual": residual}
     values |= {"var_pure": pure} | error_values(errors, len(outputs))
     return Variances(pair_names(engine.rows, pairs), outputs, values, design.row_count)

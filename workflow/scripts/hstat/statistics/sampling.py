@@ -21,7 +21,8 @@ from hstat.statistics.grid import background_rows
 from hstat.statistics.pairwise import pair_variances, strength_error
 from hstat.statistics.variances import Moments, Variances
 
-_FEATURE_ROWS = 1000
+# Features and triples get twice the simple sample, up to so many features times outputs.
+_FEW_EFFECTS = 200
 _QUICK = 2**16
 _EFFORTS = [2**power for power in range(19, 25)]
 # Up to so many rows, a leader uses all, which leaves far less error than any sample does.
@@ -74,7 +75,9 @@ class Sampling:
         """For the statistics of features and triples."""
         if not self._is_tiled:
             return self.curve_engine
-        sample = self.explainer.draw(_FEATURE_ROWS, self._random(0))
+        effects = self.explainer.features.shape[1] * len(self.explainer.output.names)
+        size = len(self.sample) * (2 if effects <= _FEW_EFFECTS else 1)
+        sample = self.explainer.draw(size, self._random(0))
         return self.explainer.engine(sample.rows, sample.weights)
 
     @cached_property

@@ -114,9 +114,11 @@ def _pair_notes(pairs: pd.DataFrame, captioner: Captioner) -> list[str]:
     """What the ranking statistic is, how it was computed, and what the test found."""
     record = captioner.record
     counts = {"features": record.features, "pair_features": record.pair_features}
+    is_tiled = record.estimator == "exact" and record.tile_seed is not None
+    estimator = "tiles" if is_tiled else record.estimator
     return [
         captioner.note(captioner.statistic),
-        captioner.note(record.estimator, rows=int(pairs["rows"].iloc[0])),
+        captioner.note(estimator, rows=int(pairs["rows"].max())),
         _pooled_note(captioner),
         captioner.note("pairs_limited", "pairs_limited" in record.notes, **counts),
         captioner.note("no_interaction", not pairs["strength"].any()),

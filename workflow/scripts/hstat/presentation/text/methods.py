@@ -6,7 +6,7 @@ from importlib.metadata import version
 import pandas as pd
 
 from hstat.presentation.language import Messages
-from hstat.presentation.text import verdicts
+from hstat.presentation.text import statements, verdicts
 from hstat.presentation.text.described_run import DescribedRun
 
 _FORESTS = ("forest", "random_forest", "extra_trees")
@@ -132,6 +132,10 @@ def _partial_dependence(run: DescribedRun) -> Iterator[str]:
     yield say("output.named", output=run.output)
     if record.output_kind == "per_class":
         yield say("output.per_class")
+    if record.estimator == "exact" and record.tile_seed is not None:
+        most = _rows(run, int(run.results.pairs["rows"].max()), "drawn_rows")
+        yield say("pd.tiles", rows=most, others=_rows(run, record.exact_rows, "drawn_rows"))
+        return
     if record.estimator == "exact":
         yield say("pd.exact", rows=_rows(run, record.exact_rows))
         return
@@ -145,8 +149,8 @@ def _partial_dependence(run: DescribedRun) -> Iterator[str]:
     )
 
 
-def _rows(run: DescribedRun, count: int) -> str:
-    key = "all_rows" if count == run.record.prepared_rows else "sampled_rows"
+def _rows(run: DescribedRun, count: int, sample: str = "sampled_rows") -> str:
+    key = "all_rows" if count == run.record.prepared_rows else sample
     return _say(run)(f"pd.{key}", count=count)
 
 
@@ -165,7 +169,9 @@ def _statistics(run: DescribedRun) -> Iterator[str]:
     if has_triples:
         yield say("triples", count=record.threeway_features)
     if record.estimator == "grid":
-        yield say("pd.rest_exact", rows=_rows(run, record.exact_rows))
+        sample = "sampled_rows" if record.tile_seed is None else "drawn_rows"
+        yield say("pd.rest_exact", rows=_rows(run, record.exact_rows, sample))
+    yield from statements.sampling_error(run)
 
 
 def _test(run: DescribedRun) -> Iterator[str]:

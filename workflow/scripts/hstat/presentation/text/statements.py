@@ -10,6 +10,7 @@ from hstat.presentation.text import verdicts
 from hstat.presentation.text.described_run import DescribedRun
 
 _NAMED_FEATURES = 3
+_NEGLIGIBLE = 0.01
 
 
 def scores_in_words(run: DescribedRun, scores: dict[str, float]) -> str:
@@ -43,6 +44,15 @@ def by_prediction(run: DescribedRun) -> Iterator[str]:
     if reason := run.record.prediction_reason:
         why = run.say(f"by_prediction.{reason.kind}", name=reason.name)
         yield run.say("by_prediction.sentence", reason=why, rows=run.record.exact_rows)
+
+
+def sampling_error(run: DescribedRun) -> Iterator[str]:
+    pairs = run.results.pairs.nlargest(run.top_k_pairs, "strength")
+    # The relative error of next to nothing would only alarm.
+    pairs = pairs[pairs["strength"] > _NEGLIGIBLE * pairs["strength"].max()]
+    if pairs["strength_se"].any():
+        error = percent((pairs["strength_se"] / pairs["strength"]).max())
+        yield run.say("results.sampling_error", count=len(pairs), error=error)
 
 
 def total(run: DescribedRun) -> Iterator[str]:

@@ -22,7 +22,7 @@ _TEXT_CLASSES = {"verdict": "verdict", "pair": "text pair", "cautions": "text ca
 _COUNTS = ("rank", "n")
 # A phone's screen goes without these.
 _MINOR = (
-    *("strength", "H", "kind", "p_refit_adjusted", "top_k_frequency"),
+    *("strength", "strength_se", "H", "kind", "p_refit_adjusted", "top_k_frequency"),
     *("cautions", "partner", "percent", "min", "max"),
 )
 
@@ -112,6 +112,8 @@ def _columns(run: DescribedRun, rows: pd.DataFrame) -> list[PrintedColumn]:
 def _settings(run: DescribedRun) -> pd.DataFrame:
     record, say, trained_here = run.record, run.say, run.is_trained_here
     averaged = record.exact_rows if record.estimator == "exact" else record.background_rows
+    if record.estimator == "exact" and record.tile_seed is not None:
+        averaged = run.results.pairs["rows"].max()
     counts = {
         "cv_folds": record.cv_folds,
         "null_replicates": record.null_replicates,
@@ -163,8 +165,9 @@ def _pairs(run: DescribedRun, pairs: pd.DataFrame, further: tuple[str, ...]) -> 
         kind=kinds.map(lambda kind: kind_word(kind, run.language)),
         cautions=verdicts.cautions_by_pair(run, pairs),
     ).astype({"kind": object})
-    wanted = ["rank", "pair", "verdict", "p_adjusted", "pure_strength", "strength", "H2", "H"]
-    wanted += [*further, "p_refit_adjusted", "top_k_frequency"]
+    wanted = ["rank", "pair", "verdict", "p_adjusted", "pure_strength", "strength"]
+    wanted += ["strength_se"] * bool(rows["strength_se"].any())
+    wanted += ["H2", "H", *further, "p_refit_adjusted", "top_k_frequency"]
     wanted += ["cautions"] * bool(rows["cautions"].any())
     return rows[[name for name in wanted if name in rows]]
 

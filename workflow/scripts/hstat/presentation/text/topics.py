@@ -68,6 +68,7 @@ def _model(run: DescribedRun) -> Iterator[str]:
     yield from statements.accuracy(run)
     yield from statements.total(run)
     yield from statements.by_prediction(run)
+    yield from statements.sampling_error(run)
 
 
 def _cautions(run: DescribedRun) -> Iterator[str]:
