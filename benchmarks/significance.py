@@ -15,7 +15,6 @@ from hstat.engine.explainer import Explainer
 from hstat.models.fitting import Learner
 from hstat.models.output import explain
 from hstat.models.splitting import split_rows
-from hstat.statistics.grid import background_rows
 from hstat.statistics.null_model import fit_additive, simulate
 from hstat.statistics.replicates import measure, replicate_random
 from hstat.statistics.sampling import Sampling
@@ -81,13 +80,13 @@ def tested(scenario: str, seed: int, replicates: int, models: list[str]) -> dict
         simulate(null, y.iloc[train], replicate_random(seed, "null", number))
         for number in range(1, replicates + 1)
     ]
-    sample, results = background_rows(len(X), 500, seed), {}
+    results = {}
     for model_type in models:
         learner = Learner(model_type, MODELS[model_type], task, seed)
         encoding = learner.encode(X, train)
         fits = (learner.fit(encoding, X, train, response, None) for response in responses)
         observed, *others = (
-            measure(Sampling(Explainer(explain(fit, X), X), sample, None), None) for fit in fits
+            measure(Sampling(Explainer(explain(fit, X), X), "auto", seed), None) for fit in fits
         )
         results[model_type] = null_test(observed, others, "strength")
     return results

@@ -55,7 +55,6 @@ CLASSIC = {
     "stratify": False,
     "split_by_unit": False,
     "curve_rows": "sample",
-    "pd_sample_size": 500,
     "missing": "classic",
     "max_pair_features": None,
 }

@@ -79,7 +79,7 @@ def test_a_boosted_probability_is_within_two_percent_and_says_so(classes, option
 def test_the_quick_look_at_a_part_of_the_rows_knows_its_error():
     model, X = boosted(3000)
     explainer, pairs = analyse(model, X).explainer, [(0, 1), (0, 2), (1, 3), (2, 3)]
-    looks = (sampling.Sampling.of(explainer, "auto", seed) for seed in range(40))
+    looks = (sampling.Sampling(explainer, "auto", seed) for seed in range(40))
     runs = [pair_table(one.pair_variances(pairs, np.full(4, np.nan)), "H2") for one in looks]
     assert runs[0]["rows"].max() < len(X) / 2
     check_errors(runs, hstat.pairwise(model, X, pd_sample_size=len(X)))

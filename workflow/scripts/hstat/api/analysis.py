@@ -60,7 +60,7 @@ class Analysis:
 
     def sampling(self, *, for_pairs: bool = False, only: Sequence[int] | None = None) -> Sampling:
         settings = (self.pd_sample_size, self.random_state)
-        return Sampling.of(self.explainer, *settings, for_pairs=for_pairs, only=only)
+        return Sampling(self.explainer, *settings, for_pairs=for_pairs, only=only)
 
     def for_headline(self) -> Self:
         """For a statistic that sums over the outputs."""

@@ -9,9 +9,8 @@ import pandas as pd
 from hstat.api.analysis import Analysis, analyse, warn
 from hstat.api.docstrings import documented
 from hstat.engine.base import Pair
-from hstat.errors import HstatError
+from hstat.errors import HstatError, require_choice
 from hstat.limits import MAX_THREEWAY_FEATURES
-from hstat.models.output import require_choice
 from hstat.statistics.association import association, association_columns
 from hstat.statistics.choosing import choose_features, choose_pairs
 from hstat.statistics.grid import dependence_table, has_grid

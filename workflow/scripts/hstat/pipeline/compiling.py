@@ -22,9 +22,6 @@ def warm_up() -> None:
     X = pd.DataFrame(random.random((1000, 2)), columns=["a", "b"])
     tree = DecisionTreeClassifier(random_state=0).fit(X, random.integers(3, size=len(X)))
     grids = {place: feature_grid(X[name], 2) for place, name in enumerate(X)}
-    sample = np.arange(2)
     with FileLock(Path(tempfile.gettempdir()) / f"hstat-compiling-{getpass.getuser()}.lock"):
-        measure(Sampling(Explainer(explain(tree, X), X), sample, None), None)
-        measure(
-            Sampling(Explainer(explain(tree, X, multiclass="max"), X), sample, None), None, grids
-        )
+        measure(Sampling(Explainer(explain(tree, X), X), 2, 0), None)
+        measure(Sampling(Explainer(explain(tree, X, multiclass="max"), X), 2, 0), None, grids)

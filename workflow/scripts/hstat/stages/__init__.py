@@ -1,1 +1,4 @@
-"""One module a rule: read files, call the library, write files."""
+"""One module a rule: read files, call the library, write files.
+
+`loading` and `partition` serve several.
+"""

@@ -10,8 +10,8 @@ from hstat.errors import HstatError, did_you_mean, listed
 from hstat.layout import RunFiles
 from hstat.records import OutputRecord
 from hstat.stages.loading import load_as_analysed
-from hstat.statistics.designs import InTiles
 from hstat.statistics.sampling import Sampling
+from hstat.statistics.sampling_designs import InTiles
 from hstat.statistics.variances import Moments, ratio
 from hstat.storage import write_table
 
@@ -29,7 +29,8 @@ def run(
     if s == t:
         raise HstatError(f"A pair needs two features, but both are {feature_1!r}.")
     explainer, seed = loaded.explainer(threads), OutputRecord.read(files.output).tile_seed
-    sampling = Sampling(explainer, loaded.background, seed)
+    sampling = Sampling(explainer, len(loaded.background) if seed is None else "auto", seed or 0)
+    sampling.sample = loaded.background
     design = sampling.design_of((min(s, t), max(s, t)), _bar(files, feature_1, feature_2))
     engine = design.engine if design else explainer.engine(None)
     rows = design.rows if design else np.arange(len(loaded.X))

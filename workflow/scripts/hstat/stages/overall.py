@@ -31,7 +31,7 @@ def run(
 ) -> None:
     loaded = load_run(files, scale=scale, multiclass=multiclass, positive_class=positive_class)
     X, output, explainer = loaded.features, loaded.output, loaded.explainer(threads)
-    sampling = Sampling.of(explainer, pd_sample_size, random_state)
+    sampling = Sampling(explainer, pd_sample_size, random_state)
     engine = sampling.engine
     features = feature_variances(engine, output.names)
     for_triples = choose_features(threeway_features, range(X.shape[1]), lambda: features)
@@ -49,7 +49,7 @@ def run(
         prediction_reason=PredictionReason(**asdict(obstacle)) if obstacle else None,
         exact_rows=len(engine.rows),
         background_rows=len(X if curve_rows == "all" and sampling.is_exact else sampling.sample),
-        tile_seed=sampling.tile_seed,
+        tile_seed=random_state if sampling.is_tiled else None,
         pair_features=len({feature for pair in pairs for feature in pair}),
         threeway_features=len(for_triples) if len(for_triples) >= 3 else 0,
         output_settings=OutputSettings(

@@ -39,7 +39,7 @@ def run(
     grids = load_grids(files, X)
     curves = curves_from_table(pd.read_parquet(files.pd1d), X, len(outputs))
     explainer = loaded.explainer(threads, grids)
-    sampling = Sampling.of(explainer, pd_sample_size, random_state, for_pairs=True)
+    sampling = Sampling(explainer, pd_sample_size, random_state, for_pairs=True)
     sample, errors = loaded.background, {}
     if len(sample) == len(X) or (curve_rows == "all" and sampling.is_exact):
         surfaces = sampling.curve_engine.on_grids(pairs, grids)

@@ -52,7 +52,7 @@ def run(
     )
     explainer = Explainer(output, data.X, data.weights, threads)
     found = measure(
-        Sampling.of(explainer, pd_sample_size, random_state, for_pairs=estimator == "exact"),
+        Sampling(explainer, pd_sample_size, random_state, for_pairs=estimator == "exact"),
         max_pair_features,
         load_grids(files, data.features) if estimator == "grid" else None,
     )

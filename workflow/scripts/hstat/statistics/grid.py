@@ -9,11 +9,10 @@ import pandas as pd
 
 from hstat.arrays import TEXT, Floats, Ints, taken
 from hstat.engine.base import Subset, grid_product
-from hstat.errors import HstatError, listed
+from hstat.errors import HstatError, listed, require_choice
 from hstat.limits import MAX_GRID_POINTS, MAX_LEVELS
 from hstat.models.levels import label, level_places
 from hstat.models.model import Model
-from hstat.models.output import require_choice
 
 _PROBE_ROWS = 4096
 # Numbers that each occur this often may be the codes of a category.

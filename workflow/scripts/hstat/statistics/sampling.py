@@ -7,7 +7,6 @@ background row.
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Self
 
 import numpy as np
 
@@ -16,9 +15,14 @@ from hstat.engine.base import Engine, Pair, row_shares
 from hstat.engine.bits import WORD
 from hstat.engine.explainer import Explainer
 from hstat.engine.samples import deal
-from hstat.statistics.designs import Design, InTiles, OneSample, estimated_variances
-from hstat.statistics.grid import background_rows
+from hstat.statistics.grid import background_rows, sample_size
 from hstat.statistics.pairwise import pair_variances, strength_error
+from hstat.statistics.sampling_designs import (
+    InTiles,
+    OneSample,
+    SamplingDesign,
+    estimated_variances,
+)
 from hstat.statistics.variances import Moments, Variances
 
 # Features and triples get twice the simple sample, up to so many features times outputs.
@@ -39,44 +43,32 @@ class Sampling:
     def __init__(
         self,
         explainer: Explainer,
-        sample: Ints,
-        tile_seed: int | None,
-        for_pairs: bool = False,
-        only: Sequence[int] | None = None,
-    ) -> None:
-        """`sample` is the simple random one, which is all that counts without a `tile_seed`.
-
-        `for_pairs` and `only` are as in `Explainer.engine`.
-        """
-        self.explainer, self.sample = explainer, sample
-        self._for_pairs, self._only = for_pairs, only
-        self._rows = len(explainer.X)
-        self.is_exact = explainer.uses_all_rows or len(sample) == self._rows
-        can_tile = explainer.method == "trees+link" and not self.is_exact
-        self.tile_seed = tile_seed if can_tile else None
-        self._is_tiled = self.tile_seed is not None
-
-    @classmethod
-    def of(
-        cls,
-        explainer: Explainer,
         pd_sample_size: int | str,
         random_state: int,
         *,
         for_pairs: bool = False,
         only: Sequence[int] | None = None,
-    ) -> Self:
-        sample = background_rows(len(explainer.X), pd_sample_size, random_state)
-        seed = random_state if pd_sample_size == "auto" else None
-        return cls(explainer, sample, seed, for_pairs, only)
+    ) -> None:
+        """`for_pairs` and `only` are as in `Explainer.engine`."""
+        self.explainer, self._random_state = explainer, random_state
+        self._for_pairs, self._only = for_pairs, only
+        self._rows, self._size = len(explainer.X), sample_size(pd_sample_size)
+        self.is_exact = explainer.uses_all_rows or self._size >= self._rows
+        can_tile = explainer.method == "trees+link" and not self.is_exact
+        self.is_tiled = can_tile and pd_sample_size == "auto"
+
+    @cached_property
+    def sample(self) -> Ints:
+        """The simple random one."""
+        return background_rows(self._rows, self._size, self._random_state)
 
     @cached_property
     def engine(self) -> Engine:
         """For the statistics of features and triples."""
-        if not self._is_tiled:
+        if not self.is_tiled:
             return self.curve_engine
         effects = self.explainer.features.shape[1] * len(self.explainer.output.names)
-        size = len(self.sample) * (2 if effects <= _FEW_EFFECTS else 1)
+        size = self._size * (2 if effects <= _FEW_EFFECTS else 1)
         sample = self.explainer.draw(size, self._random(0))
         return self.explainer.engine(sample.rows, sample.weights)
 
@@ -88,7 +80,7 @@ class Sampling:
 
     def bars(self, pairs: Sequence[Pair]) -> Floats:
         """For each leader, the strength that it takes to be among the top. NaN for other pairs."""
-        if not self._is_tiled:
+        if not self.is_tiled:
             return np.full(len(pairs), np.nan)
         return _bars(self._variances(pairs, _QUICK))
 
@@ -96,14 +88,14 @@ class Sampling:
         """With `bars` from a longer list, a pair's result is what it would be in that list."""
         return self._refined(pairs, bars)[0]
 
-    def design_of(self, pair: Pair, bar: float) -> Design | None:
+    def design_of(self, pair: Pair, bar: float) -> SamplingDesign | None:
         """The one behind a pair's result. None stands for all rows against all."""
         return self._design(self._refined([pair], np.array([bar]))[1][0] if bar >= 0 else _QUICK)
 
     def _refined(self, pairs: Sequence[Pair], bars: Floats | None) -> tuple[Variances, Ints]:
         """Also returns each pair's effort."""
         quick, efforts = self._variances(pairs, _QUICK), np.full(len(pairs), _QUICK)
-        if not self._is_tiled:
+        if not self.is_tiled:
             return quick, efforts
         bars = _bars(quick) if bars is None else bars
         values, rows = quick.values, np.full(len(pairs), quick.rows)
@@ -113,7 +105,7 @@ class Sampling:
             due = np.flatnonzero((needed > 0) & ((needed <= meetings) | (effort == _EFFORTS[-1])))
             if not len(due):
                 continue
-            found = self._variances([pairs[place] for place in due], effort)
+            found = self._variances([pairs[place] for place in due.tolist()], effort)
             for name, own in values.items():
                 own[due] = found.values[name]
             rows[due], efforts[due] = found.rows, effort
@@ -130,13 +122,13 @@ class Sampling:
         outputs = self.explainer.output.names
         if design := self._design(effort):
             return estimated_variances(design, pairs, outputs)
-        engine = self.explainer.engine(None) if self._is_tiled else self.curve_engine
+        engine = self.explainer.engine(None) if self.is_tiled else self.curve_engine
         return pair_variances(engine, pairs, outputs)
 
-    def _design(self, effort: int) -> Design | None:
-        if self.is_exact or (self._is_tiled and self._rows**2 <= 2 * effort):
+    def _design(self, effort: int) -> SamplingDesign | None:
+        if self.is_exact or (self.is_tiled and self._rows**2 <= 2 * effort):
             return None
-        if not self._is_tiled:
+        if not self.is_tiled:
             return OneSample(self.explainer, self.sample)
         (rows, turns), random = self._rows_and_turns(effort), self._random(effort)
         return InTiles(self.explainer, deal(self.explainer.draw(rows, random), turns, random))
@@ -146,7 +138,7 @@ class Sampling:
         return rows, max(round(effort / (WORD * rows)), 1)
 
     def _random(self, stream: int) -> np.random.Generator:
-        return np.random.default_rng([self.tile_seed or 0, stream])
+        return np.random.default_rng([self._random_state, stream])
 
 
 def _bars(quick: Variances) -> Floats:

@@ -23,7 +23,7 @@ _JACKKNIFE_FOLDS = 16
 _VALUES_PER_BATCH, _VALUES_PER_TASK = 2**23, 2**16
 
 
-class Design(ABC):
+class SamplingDesign(ABC):
     """Which points meet which background rows. A PD comes in parts, one for each fold of those."""
 
     engine: Engine
@@ -53,7 +53,7 @@ class Design(ABC):
         return np.maximum(variances[..., 0] - noise, 0)
 
 
-class OneSample(Design):
+class OneSample(SamplingDesign):
     """A simple random sample is both the points and the background."""
 
     def __init__(self, explainer: Explainer, sample: Ints) -> None:
@@ -69,7 +69,7 @@ class OneSample(Design):
         return self._unseen * jackknife(parts, self._folds, self.engine.shares - self._folds)
 
 
-class InTiles(Design):
+class InTiles(SamplingDesign):
     """Many rows, each of which meets a few others. So a PD has noise, which is measured."""
 
     def __init__(self, explainer: Explainer, tiles: Tiles) -> None:
@@ -92,7 +92,9 @@ class InTiles(Design):
         return (self.contrasted(parts)[:, 1:] ** 2).mean(axis=1)
 
 
-def estimated_variances(design: Design, pairs: Sequence[Pair], outputs: list[str]) -> Variances:
+def estimated_variances(
+    design: SamplingDesign, pairs: Sequence[Pair], outputs: list[str]
+) -> Variances:
     """As `pair_variances`, less what the noise of the PDs adds."""
     engine = design.engine
     moments = Moments(engine.prediction, engine.shares)
@@ -106,15 +108,16 @@ def estimated_variances(design: Design, pairs: Sequence[Pair], outputs: list[str
         var_fij = design.less_noise(moments.settled(design.contrasted(joint) ** 2 @ engine.shares))
         contrasts = design.contrasted(interaction)
         variances = moments.settled(contrasts**2 @ engine.shares)
-        pure_shares = np.zeros(variances.shape)
-        for place in np.flatnonzero(variances.any(axis=(1, 2))):
+        pure_shares, varies = np.zeros(variances.shape), variances.sum(axis=(1, 2)) > 0
+        for place in np.flatnonzero(varies).tolist():
             # The first copy of the noise stands for the others.
             for contrast in range(min(len(design.contrasts), 2)):
                 share = purity.share(some[place], contrasts[place, :, contrast])
                 pure_shares[place, :, contrast:] = share[:, None]
         residual = design.less_noise(variances)
         pure = np.minimum(design.less_noise(variances * pure_shares), residual)
-        errors = design.error(interaction) * variances.any(axis=(1, 2))[:, None]
+        errors = design.error(interaction)
+        errors[~varies] = 0
         return var_fij, residual, pure, errors
 
     summaries = []
@@ -123,7 +126,7 @@ def estimated_variances(design: Design, pairs: Sequence[Pair], outputs: list[str
     # A batch that is a square of the pairs needs the fewest single features.
     squares = np.array(pairs) // max(isqrt(size), 1)
     order = np.lexsort(squares.T)
-    for batch in chunks([pairs[place] for place in order], size):
+    for batch in chunks([pairs[place] for place in order.tolist()], size):
         subsets: list[Subset] = sorted({(feature,) for pair in batch for feature in pair})
         subsets += compress(batch, engine.may_interact(batch))
         work = partial(summarise, found=dict(zip(subsets, design.parts(subsets), strict=True)))
