@@ -23,9 +23,6 @@ class Invocation:
             self.is_module or output.verbose or output.printshellcmds or self.is_dry or output.quiet
         )
         self._is_on_node: bool = workflow.remote_exec
-        if self._is_on_node:
-            # A node gets no profile. Without this, each stage of a small run starts a Snakemake.
-            workflow.execution_settings.use_threads = True
         # Snakemake does not tell a workflow about these two.
         self.deletes = any(word.startswith("--delete-a") for word in sys.argv)
         self.reports = any(
@@ -45,6 +42,11 @@ class Invocation:
         return merged(content, changes)
 
     # What follows is known only once Snakemake builds its graph of jobs.
+
+    def share_one_process_on_a_node(self) -> None:
+        """A node gets no profile. Without this, each stage of a small run starts a Snakemake."""
+        if self._is_on_node:
+            self._workflow.execution_settings.use_threads = True
 
     @property
     def executes(self) -> bool:

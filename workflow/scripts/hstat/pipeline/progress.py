@@ -70,7 +70,7 @@ class Progress(logging.Filter):
         if event == LogEvent.JOB_ERROR and record.log:
             reason = record.rule_msg or _reason_of_group()
             if reason:
-                self.errors[record.log[0]] = reason.strip()
+                self.errors[record.log[0]] = " ".join([reason.strip(), *record.log[1:]])
         return True
 
     def _is_worth_saying(self, record: logging.LogRecord) -> bool:

@@ -69,6 +69,7 @@ class Session:
 
     def stamp(self, job: Job, outputs: Iterator[str], log: str) -> list[Path]:
         if not self.invocation.is_main_process:
+            self.invocation.share_one_process_on_a_node()
             return []
         if job.name not in self._stamp_files:
             with _plain_exit(), self._guard:
