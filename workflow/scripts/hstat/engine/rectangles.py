@@ -39,8 +39,9 @@ def add_interaction(
     for values, total in zip(part.values, sums, strict=True):
         nodes, weights = np.empty((room, 3), np.int32), np.empty((room, 3))
         lines, cells = np.zeros((2, size)), np.empty((2, size), np.int32)
+        shared = _shared_leaves(part.boxes, values, s, t, np.zeros(len(values), np.int32), nodes)
         leaves = (part.tree, part.boxes, counts, values)
-        terms, found = _gather(*leaves, s, t, scale, nodes, weights, lines)
+        terms, found = _gather(*leaves, scale, nodes[:shared], weights, lines)
         # A rectangle's corners are its low and high code in s, then in t.
         corners, heights = np.empty((found, 4), np.int32), np.empty(found)
         _lay_out(part.tree, nodes[:terms], weights, corners, heights, lines)
@@ -56,40 +57,46 @@ def add_interaction(
 
 
 @kernel
+def _shared_leaves(boxes: Boxes, values: Floats, s: int, t: int, marks: Ints, found: Ints) -> int:
+    """List the slots for s and t, and the number, of each leaf that has both and a value."""
+    for entry in range(boxes.entry_start[t], boxes.entry_start[t + 1]):
+        marks[index(boxes.entry_leaf[index(entry)])] = boxes.entry_slot[index(entry)] + 1
+    count = 0
+    for entry in range(boxes.entry_start[s], boxes.entry_start[s + 1]):
+        leaf, place = boxes.entry_leaf[index(entry)], index(count)
+        found[place, 0], found[place, 1] = boxes.entry_slot[index(entry)], marks[index(leaf)] - 1
+        found[place, 2] = leaf
+        count += (marks[index(leaf)] > 0) & (values[index(leaf)] != 0)
+    return count
+
+
+@kernel
 def _gather(
     tree: Tree,
     boxes: Boxes,
     counts: Counts,
     values: Floats,
-    s: int,
-    t: int,
     scale: float,
     nodes: Ints,
     weights: Floats,
     lines: Floats,
 ) -> tuple[int, int]:
-    """List the leaves' conditions on s and t, with the weights of I_s, I_t and I_s I_t.
+    """Turn the shared leaves into conditions on s and t, with the weights of I_s, I_t and I_s I_t.
 
-    Returns how many are listed, and how many rectangles they make. The loops have no branches, so
-    that the processor can wait for many leaves' counts at once.
+    Returns how many there are, and how many rectangles they make.
     """
-    shared = 0
-    i, i_stop = boxes.entry_start[s], boxes.entry_start[s + 1]
-    j, j_stop = boxes.entry_start[t], boxes.entry_start[t + 1]
-    while i < i_stop and j < j_stop:
-        of_s, of_t, place = index(i), index(j), index(shared)
-        leaf, other = boxes.entry_leaf[of_s], boxes.entry_leaf[of_t]
-        nodes[place, 0], nodes[place, 1] = boxes.entry_slot[of_s], boxes.entry_slot[of_t]
-        nodes[place, 2] = leaf
-        shared += (leaf == other) & (values[index(leaf)] != 0)
-        i, j = i + (leaf <= other), j + (other <= leaf)
-    terms, rectangles, constant = 0, 0, 0.0
-    last_s, last_t, with_s, with_t, with_both = -1, -1, 0.0, 0.0, 0.0
-    for place in range(shared):
+    # In a short loop without branches, the processor waits for many leaves' counts at once.
+    for place in range(len(nodes)):
         slot_s, slot_t, leaf = nodes[place, 0], nodes[place, 1], index(nodes[place, 2])
         high = max(slot_s, slot_t) - boxes.slot_start[leaf]
         low = min(slot_s, slot_t) - boxes.slot_start[leaf]
-        both = counts.both[index(boxes.pair_start[leaf] + (high * (high - 1) >> 1) + low)]
+        pair = boxes.pair_start[leaf] + (high * (high - 1) >> 1) + low
+        weights[place, 2] = counts.both[index(pair)]
+    terms, rectangles, constant = 0, 0, 0.0
+    last_s, last_t, with_s, with_t, with_both = -1, -1, 0.0, 0.0, 0.0
+    for place in range(len(nodes)):
+        slot_s, slot_t, leaf = nodes[place, 0], nodes[place, 1], index(nodes[place, 2])
+        both = weights[place, 2]
         value, inside = values[leaf] * scale, counts.inside[leaf]
         only_s, only_t = counts.only[index(slot_s)], counts.only[index(slot_t)]
         # Neighbouring leaves that differ only in other features share one entry.
