@@ -8,11 +8,10 @@ comparison costs one operation a digit for 512 rows.
 from typing import NamedTuple
 
 import numba
-import numpy as np
 from numba.extending import register_jitable
 
 from hstat.arrays import Flags, Floats, Ints
-from hstat.engine.bits import WORD, bit_of_each, lowest_bit, widen
+from hstat.engine.bits import WORD, bit_of_each, index, lowest_bit, widen
 from hstat.engine.compiled import inner_kernel
 from hstat.engine.lines import LINE, add_bits, filled, has_bits, load, store, total
 from hstat.engine.paths import Tree
@@ -62,7 +61,7 @@ def pack(frames: Frames, frame: int, depth: int, misses: int) -> None:
         for word in range(line, line + LINE):
             bits = alive[word]
             while bits:
-                frames.row[np.uint64(place)] = frames.row[np.uint64(word * WORD + lowest_bit(bits))]
+                frames.row[index(place)] = frames.row[index(word * WORD + lowest_bit(bits))]
                 place += 1
                 bits &= bits - 1
 
@@ -139,7 +138,7 @@ def _write_digits(
     row, codes, words = frames.row[start * WORD : stop * WORD], frames.codes, stop - start
     if start:
         for place in range(len(row)):
-            codes[place] = source[np.uint32(row[place])]
+            codes[place] = source[index(row[place])]
     else:  # the block's own rows, which are consecutive
         codes = source[row[0] :]
         words = min(words, len(codes) // WORD)
@@ -179,7 +178,7 @@ def narrow(
             if misses > 1:
                 bits = (load(alive, 3 * before + 2, word) & passes) | one
                 store(alive, 3 * after + 2, word, bits)
-        count, lines[np.uint64(kept)] = add_bits(count, bits), word
+        count, lines[index(kept)] = add_bits(count, bits), word
         kept += has_bits(bits)
     frames.line_count[after] = kept
     return total(count)

@@ -19,7 +19,7 @@ from hstat.models.ensemble import Ensemble, Nodes
 _COUNTS_PER_PART = 2**25
 _TYPICAL_PATH = 16
 # Smaller parts stay in the cache, but each costs a pass over the rows and a call for every pair.
-_COUNTS_PER_ROW, _COUNTS_PER_PAIR = 1000, 40_000
+_COUNTS_PER_ROW, _COUNTS_PER_PAIR = 500, 40_000
 
 
 @dataclass(frozen=True)

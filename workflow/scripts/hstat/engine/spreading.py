@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from hstat.arrays import Floats, Ints
-from hstat.engine.bits import WORD, add_where, lowest_bit
+from hstat.engine.bits import WORD, add_where, index, lowest_bit, widen
 from hstat.engine.compiled import inner_kernel
 from hstat.engine.frames import Frames, live_lines
-from hstat.engine.lines import LINE
+from hstat.engine.lines import LINE, has_bits, load
 from hstat.engine.paths import Boxes, Tree
 
 MOST_LABELS = 255
@@ -33,7 +33,7 @@ def label_leaf(frames: Frames, depth: int, leaf: int, labels: RowLabels, label: 
     labels.leaf[label], inside = leaf, frames.alive[3 * depth]
     for line in live_lines(frames, depth):
         for step in range(LINE):
-            add_where(labels.by_row, (line + step) * WORD, inside[np.uint64(line + step)], label)
+            add_where(labels.by_row, (line + step) * WORD, inside[index(line + step)], label)
 
 
 @inner_kernel
@@ -59,33 +59,34 @@ def spread_leaf(
     tree: Tree, boxes: Boxes, frames: Frames, depth: int, leaf: int, dense: int, spread: Spread
 ) -> None:
     """The first `dense` words hold consecutive rows, and are to be added a whole word at once."""
-    lines, row, nobody = live_lines(frames, depth), frames.row, frames.meets[-1]
-    inside, one = frames.alive[3 * depth], frames.alive[3 * depth + 1]
+    lines, inside, nobody = live_lines(frames, depth), 3 * depth, len(frames.meets) - 1
     for output in range(len(spread.values)):
         value = spread.values[output, leaf]
         if value == 0:
             continue
         if not len(spread.shares):
-            _add(lines, inside, nobody, row, dense, value, spread.sums[0, output])
+            _add(frames, lines, inside, nobody, dense, value, spread.sums[0, output])
             continue
         for slot in range(boxes.slot_start[leaf], boxes.slot_start[leaf + 1]):
             node, share = boxes.slot_node[slot], spread.shares[slot]
             sums = spread.sums[tree.feature[node], output]
-            _add(lines, inside, nobody, row, dense, value * (share - 1), sums)
-            _add(lines, one, frames.meets[tree.depth[node]], row, dense, value * share, sums)
+            _add(frames, lines, inside, nobody, dense, value * (share - 1), sums)
+            _add(frames, lines, inside + 1, widen(tree.depth[node]), dense, value * share, sums)
 
 
 @inner_kernel
 def _add(
-    lines: Ints, alive: Ints, meets: Ints, row: Ints, dense: int, value: float, sums: Floats
+    frames: Frames, lines: Ints, alive: int, meets: int, dense: int, value: float, sums: Floats
 ) -> None:
-    """Add to the alive rows that are not in `meets`."""
+    """Add to the alive rows that do not meet a condition."""
     for line in lines:
+        if not has_bits(load(frames.alive, alive, line) & ~load(frames.meets, meets, line)):
+            continue
         for word in range(line, line + LINE):
-            bits = alive[np.uint64(word)] & ~meets[np.uint64(word)]
+            bits = frames.alive[alive, index(word)] & ~frames.meets[meets, index(word)]
             if word < dense:
-                add_where(sums, row[0] + word * WORD, bits, value)
+                add_where(sums, frames.row[0] + word * WORD, bits, value)
                 continue
             while bits:
-                sums[np.uint32(row[np.uint64(word * WORD + lowest_bit(bits))])] += value
+                sums[index(frames.row[index(word * WORD + lowest_bit(bits))])] += value
                 bits &= bits - 1

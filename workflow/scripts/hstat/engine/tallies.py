@@ -6,10 +6,8 @@ the features that the split leaves alone. Everything else follows by subtraction
 
 from typing import NamedTuple
 
-import numpy as np
-
 from hstat.arrays import Floats, Ints
-from hstat.engine.bits import WORD, lowest_bit, widen
+from hstat.engine.bits import WORD, index, lowest_bit, widen
 from hstat.engine.compiled import inner_kernel
 from hstat.engine.frames import Frames, live_lines
 from hstat.engine.lines import LINE, add_bits, filled, load, total
@@ -67,11 +65,11 @@ def tally(
         if misses == 1:
             continue
         high, low = max(slot, own), min(slot, own)
-        pair = np.uint64((high * (high - 1) >> 1) + low)
+        pair = index((high * (high - 1) >> 1) + low)
         both[pair] = (0.0 if is_new else both_above[pair]) + (only_above[slot] - only[slot])
         for j in range(i):
-            other = np.uint64(j + (j >= own))
-            pair = np.uint64(slot * (slot - 1) >> 1) + other
+            other = index(j + (j >= own))
+            pair = index(slot * (slot - 1) >> 1) + other
             if is_right:
                 both[pair] = both_above[pair] - both[pair]
             else:
@@ -107,9 +105,9 @@ def mass(
     one, other = frames.meets[first], frames.meets[second]
     for line in lines:
         for step in range(LINE):
-            word = np.uint64(line + step)
+            word = index(line + step)
             bits, row = rows[word] & ~(one[word] | other[word]), frames.row[(line + step) * WORD :]
             while bits:
-                weight += weights[np.uint32(row[np.uint64(lowest_bit(bits))])]
+                weight += weights[index(row[index(lowest_bit(bits))])]
                 bits &= bits - 1
     return weight

@@ -32,8 +32,8 @@ from hstat.engine.workspace import Workspace
 # Packing a row costs about as much as this many words at one node, for each feature to copy. With
 # one miss or two, a word at a node is three or nine times as much work.
 _PACKING_COST = 10
-# A smaller tree's values are quicker added leaf by leaf.
-_FEWEST_NODES_TO_LABEL = 24
+# The values of a smaller or a larger tree are quicker added leaf by leaf.
+_FEWEST_NODES_TO_LABEL, _MOST_NODES_TO_LABEL = 24, 4096
 
 
 @kernel
@@ -75,7 +75,8 @@ def walk(
         elif leaf >= 0 and len(counts.inside):
             record_leaf(boxes, leaf, tallies, depth, misses, counts)
         if left and leaf >= 0 and len(spread.values):
-            if one_leaf_each and frame == 0 and tree.end[root] - root >= _FEWEST_NODES_TO_LABEL:
+            suits_labels = _FEWEST_NODES_TO_LABEL <= tree.end[root] - root <= _MOST_NODES_TO_LABEL
+            if one_leaf_each and suits_labels and frame == 0:
                 labelled += 1
                 label_leaf(frames, state, leaf, labels, labelled)
             else:
