@@ -9,8 +9,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy.interpolate import RegularGridInterpolator
-from sklearn.datasets import make_friedman1
-from sklearn.ensemble import GradientBoostingRegressor, RandomForestRegressor
+from sklearn.datasets import load_breast_cancer, load_diabetes, make_friedman1
+from sklearn.ensemble import (
+    GradientBoostingRegressor,
+    HistGradientBoostingRegressor,
+    RandomForestRegressor,
+)
+
+from hstat.models.spline_trees import SplineTreesRegressor
 
 Data = tuple[pd.DataFrame, pd.Series]
 
@@ -80,9 +86,21 @@ class Case:
         X, y = self.data()
         return self.estimator().fit(X.iloc[: self.fit_rows], y.iloc[: self.fit_rows])
 
+    @property
+    def size(self) -> str:
+        return f"{self.rows:,} x {self.features}"
 
-def forest(trees: int, depth: int | None) -> Callable[[], Any]:
-    return lambda: RandomForestRegressor(trees, max_depth=depth, random_state=0)
+
+def forest(trees: int, depth: int | None, **settings: Any) -> Callable[[], Any]:
+    return lambda: RandomForestRegressor(trees, max_depth=depth, random_state=0, **settings)
+
+
+def histogram(rounds: int) -> Callable[[], Any]:
+    return lambda: HistGradientBoostingRegressor(max_iter=rounds, early_stopping=False)
+
+
+def default_model() -> Any:
+    return SplineTreesRegressor(random_state=0)
 
 
 def boosting(trees: int, depth: int, **settings: Any) -> Callable[[], Any]:
@@ -100,6 +118,25 @@ CASES = {
         "boosting, 100 trees, depth 6", 200_000, 50, boosting(100, 6, max_features=0.3), 10_000
     ),
 }
+REAL_CASES = {
+    "gems, forest": Case("forest, 100 trees, depth 8", 54_000, 9, forest(100, 8), source=gems),
+    "gems, boosting": Case(
+        "histogram boosting, 300 rounds", 54_000, 9, histogram(300), source=gems
+    ),
+    "gems, default": Case("`spline_trees`", 54_000, 9, default_model, source=gems),
+    "claims": Case("histogram boosting, 100 rounds", 30_000, 24, histogram(100), source=claims),
+    "diabetes": Case(
+        "boosting, 100 trees, depth 3", 442, 10, boosting(100, 3), source=bundled(load_diabetes)
+    ),
+    "breast cancer": Case(
+        "forest, 100 trees, unlimited",
+        569,
+        30,
+        forest(100, None),
+        source=bundled(load_breast_cancer),
+    ),
+}
+POOLED = {"S, `n_jobs=2`": Case(CASES["S"].description, 2_000, 10, forest(120, 5, n_jobs=2))}
 
 
 def seconds(work: Callable[[], Any], repeats: int = 1) -> float:

@@ -9,39 +9,45 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
-from functools import cache
-from itertools import combinations
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.ensemble import GradientBoostingClassifier
-from sklearn.inspection import partial_dependence
-from woodelf.pdp import woodelf_pdp_joint
 
 import hstat
 from cases import (
     CASES,
+    POOLED,
+    REAL_CASES,
     Case,
-    batched_dependence,
     classic_background,
-    classic_grid,
-    classic_recipe,
+    default_model,
     forest,
+    gems,
     print_table,
     seconds,
 )
-from hstat.api.analysis import analyse
+from peers import (
+    SHAP_ROWS,
+    require_agreement,
+    some_pairs,
+    time_classic,
+    time_fast,
+    time_recursion,
+    time_shap,
+    time_woodelf,
+)
 
 THREADS = 2
-# The peers that work pair by pair are timed on a few pairs, and scaled up.
-TIMED_PAIRS = 6
+ALL_CASES = CASES | POOLED | REAL_CASES
 Table = Iterator[list[str]]
 
 
 @cache
 def fitted(name: str) -> tuple[Any, pd.DataFrame]:
-    return CASES[name].model(), CASES[name].data()[0]
+    return ALL_CASES[name].model(), ALL_CASES[name].data()[0]
 
 
 def ours(
@@ -52,78 +58,44 @@ def ours(
     return seconds(lambda: function(model, X, **options), repeats)
 
 
-def some_pairs(X: pd.DataFrame) -> tuple[list[tuple[str, str]], float]:
-    """Evenly spaced over all pairs, and the factor that scales their time up."""
-    pairs = list(combinations(X.columns, 2))
-    chosen = np.linspace(0, len(pairs) - 1, TIMED_PAIRS).astype(int)
-    return [pairs[place] for place in chosen], len(pairs) / TIMED_PAIRS
+def uniform() -> Table:
+    """Beside the tools that compute partial dependence, on independent features."""
+    return _beside_dependence(CASES | POOLED)
 
 
-def surface(model: Any, X: pd.DataFrame, grids: dict[str, np.ndarray]) -> np.ndarray:
-    """Our PD, over the rows of X, on a peer's grid."""
-    points = {X.columns.get_loc(name): pd.Series(values) for name, values in grids.items()}
-    return analyse(model, X).sampling().curve_engine.on_grids([tuple(points)], points)[0][0]
+def real() -> Table:
+    """The same on tables with ties, skew and correlation."""
+    return _beside_dependence(REAL_CASES)
 
 
-def require_agreement(peer: str, found: np.ndarray, expected: np.ndarray, tolerance: float) -> None:
-    error = np.abs(found - expected).max() / np.abs(expected).max()
-    if not error <= tolerance:
-        sys.exit(f"hstat and {peer} disagree, by {error:.1e} of the largest value.")
-
-
-def time_classic(model: Any, X: pd.DataFrame) -> float:
-    pairs, factor = some_pairs(X)
-    grid, background = classic_grid(X), classic_background(X)
-    grids = {name: grid[name] for name in pairs[0]}
-    theirs = batched_dependence(model, background, grids)
-    require_agreement("batched prediction", surface(model, background, grids), theirs, 1e-9)
-    return factor * seconds(lambda: classic_recipe(model, X, pairs))
-
-
-def time_recursion(model: Any, X: pd.DataFrame) -> float:
-    """It weighs branches by their training rows, which is another quantity: nothing to compare."""
-    pairs, factor = some_pairs(X)
-    grid = classic_grid(X)
-
-    def surfaces() -> None:
-        for pair in pairs:
-            values = {name: grid[name] for name in pair}
-            partial_dependence(model, X, list(pair), custom_values=values, method="recursion")
-
-    return factor * seconds(surfaces, 3)
-
-
-def time_woodelf(model: Any, X: pd.DataFrame) -> float:
-    found = []
-    taken = seconds(lambda: found.extend(woodelf_pdp_joint(model, X, k=20, verbose=False)))
-    pair = ("x0", "x1")
-    values, first, second = (by_pair[pair] for by_pair in found)
-    theirs = pd.Series(values).groupby([first, second]).first().unstack()
-    grids = {"x0": theirs.index.to_numpy(), "x1": theirs.columns.to_numpy()}
-    require_agreement("woodelf", surface(model, X, grids), theirs.to_numpy(), 1e-4)
-    if taken > 20:
-        return taken
-    return seconds(lambda: woodelf_pdp_joint(model, X, k=20, verbose=False), 3)
-
-
-def peers() -> Table:
-    yield [
-        "Case",
-        "Model",
-        "Rows x features",
-        "Classic",
-        "scikit-learn",
-        "woodelf",
-        "hstat",
-        "Against the fastest",
-    ]
-    for name, case in CASES.items():
+def _beside_dependence(cases: dict[str, Case]) -> Table:
+    tools = ["Classic", "scikit-learn", "woodelf", "hstat"]
+    yield ["Case", "Model", "Rows x features", *tools, "Against the fastest"]
+    for name, case in cases.items():
         model, X = fitted(name)
-        own = ours(hstat.pairwise, model, X)
-        theirs = [timer(model, X) for timer in (time_classic, time_recursion, time_woodelf)]
-        times = [f"{taken:.3g}" for taken in (*theirs, own)]
-        size = f"{case.rows:,} x {case.features}"
-        yield [name, case.description, size, *times, f"{min(theirs) / own:.1f} times"]
+        own, theirs = ours(hstat.pairwise, model, X), [time_classic(model, X)]
+        if case.estimator is not default_model:  # which the others cannot read
+            theirs += [time_recursion(model, X), time_woodelf(model, X)]
+        times = [f"{taken:.3g}" for taken in theirs] + ["-"] * (3 - len(theirs))
+        yield [
+            name,
+            case.description,
+            case.size,
+            *times,
+            f"{own:.3g}",
+            f"{min(theirs) / own:.1f} times",
+        ]
+
+
+def others() -> Table:
+    """Beside the tools that rank pairs by another quantity."""
+    yield ["Case", f"SHAP, {SHAP_ROWS:,} rows", "`measure_interactions`", "hstat"]
+    for name, case in (CASES | REAL_CASES).items():
+        if case.estimator is not default_model:
+            model, X = fitted(name)
+            own = ours(hstat.pairwise, model, X, 5)
+            times = (time_shap(model, X), time_fast(*case.data()), own)
+            yield [name, *(f"{taken:.3g}" for taken in times)]
 
 
 def statistics() -> Table:
@@ -146,12 +118,21 @@ def scaling() -> Table:
 
 
 def deep() -> Table:
-    yield ["Forest, 100 trees, unlimited", "Fit, on two threads", "`pairwise`"]
-    for rows in (20_000, 100_000):
-        case = Case("", rows, 10, forest(100, None))
+    yield [
+        "Forest, unlimited depth",
+        "Rows x features",
+        "Fit, on two threads",
+        "`pairwise`",
+        "Share of the fit",
+    ]
+    for case in (
+        Case("100 trees, gems", 54_000, 9, forest(100, None), source=gems),
+        Case("100 trees", 20_000, 10, forest(100, None)),
+        Case("20 trees", 100_000, 10, forest(20, None)),
+    ):
         model, (X, y) = case.estimator().set_params(n_jobs=THREADS), case.data()
-        fit = seconds(lambda: model.fit(X, y))  # noqa: B023
-        yield [f"{rows:,} x 10", f"{fit:.3g}", f"{seconds(lambda: hstat.pairwise(model, X)):.3g}"]  # noqa: B023
+        fit, own = seconds(partial(model.fit, X, y)), ours(hstat.pairwise, model, X, 1)
+        yield [case.description, case.size, f"{fit:.3g}", f"{own:.3g}", f"{own / fit:.2f}"]
 
 
 def link() -> Table:
@@ -170,11 +151,11 @@ def link() -> Table:
         return model.predict_proba(altered)[:, 1].reshape(len(rows), -1).mean(axis=1)
 
     theirs = factor * seconds(lambda: [predicted(*pair) for pair in pairs])
-    top = hstat.pairwise(model, X).iloc[0]
+    top = hstat.pairwise(model, X, pd_sample_size=len(rows)).iloc[0]
     s, t = top["feature_1"], top["feature_2"]
     residual = np.var(predicted(s, t) - predicted(s) - predicted(t))
     require_agreement("batched prediction", top["var_residual"], residual, 1e-9)
-    own = ours(hstat.pairwise, model, X, 5)
+    own = ours(hstat.pairwise, model, X, 5, pd_sample_size=len(rows))
     yield ["200 trees, 20 features", f"{theirs:.3g}", f"{own:.3g}", f"{theirs / own:.0f} times"]
 
 
@@ -191,7 +172,8 @@ def compiling() -> Table:
 
 
 def main() -> None:
-    tables = {one.__name__: one for one in (peers, statistics, scaling, deep, link, compiling)}
+    every = (uniform, real, others, statistics, scaling, deep, link, compiling)
+    tables = {one.__name__: one for one in every}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="|".join(tables), help="all by default")
     for name in parser.parse_args().names or tables:

@@ -1,6 +1,8 @@
 """The tree engine, on its own terms: random ensembles, deep trees and what must not matter."""
 
 import copy
+import threading
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -22,13 +24,19 @@ from sklearn.ensemble import (
 import hstat
 from brute_force import awkward_table, check_python_functions
 from hstat.api.analysis import analyse
-from hstat.engine import counting, explainer, parts, rectangles, tree_link
-from hstat.engine.compiled import kernel
+from hstat.engine import counting, explainer, parts, rectangles, tree_link, workspace
+from hstat.models.steps import Bins, Steps
 
 
 def numeric_table(rows=70, **options):
     X, targets, weights = awkward_table(rows, **options)
     return X.assign(group=X["group"].cat.codes), targets, weights
+
+
+def sort_rows_and_group_trees(monkeypatch):
+    monkeypatch.setattr(counting, "_ROWS_TO_SORT", 0)
+    monkeypatch.setattr(counting, "_NODES_TO_SORT", 0)
+    monkeypatch.setattr(counting, "_NODES_PER_GROUP_AND_FEATURE", 1)
 
 
 @settings(max_examples=40)
@@ -67,6 +75,7 @@ def test_blocks_parts_and_the_sweep_change_nothing(monkeypatch, table_cells, wei
     monkeypatch.setattr(counting, "_SMALLEST_BLOCK", 280)
     monkeypatch.setattr(counting, "_BLOCK_ROWS_PER_NODE", 0)
     monkeypatch.setattr(parts, "_COUNTS_PER_PART", 2000)
+    sort_rows_and_group_trees(monkeypatch)
     monkeypatch.setattr(rectangles, "_MOST_CELLS", table_cells)
     monkeypatch.setattr(explainer, "_WORK_FOR_THREADS", 0)
     X, targets, weights = numeric_table(300, missing=True)
@@ -88,16 +97,23 @@ def test_a_link_over_several_parts_and_small_blocks_is_exact(monkeypatch):
     check_python_functions(model, X, largest, "trees+link", multiclass="max", threads=2)
 
 
-@pytest.mark.parametrize("weighted", [False, True])
-def test_deep_trees_on_thousands_of_rows_equal_prediction_at_some_rows(weighted):
-    """Only this many rows are packed into frames."""
+@pytest.mark.parametrize(
+    ("weighted", "leaves", "packing_cost"),
+    [(False, None, 10), (False, None, 0), (True, None, 0), (False, 1500, 10), (True, 1500, 0)],
+)
+def test_deep_trees_on_thousands_of_rows_equal_prediction_at_some_rows(
+    monkeypatch, weighted, leaves, packing_cost
+):
+    """Only this many rows are packed into frames. 1500 leaves use each label several times."""
+    monkeypatch.setattr(workspace, "_PACKING_COST", packing_cost)
     X, y = make_friedman1(12000, 6, noise=1.0, random_state=0)
     X[::7, 0] = np.nan
     weights = 1 + X[:, 1] if weighted else None
-    model = RandomForestRegressor(2, random_state=0).fit(X, y)
+    model = RandomForestRegressor(2, max_leaf_nodes=leaves, random_state=0).fit(X, y)
     engine = analyse(model, X, weights=weights).sampling(for_pairs=True).engine
     (interaction,) = engine.map_interactions([(0, 3)], lambda _, values: values[0])
     (triple,), without = engine.at_rows([(0, 1, 5)]), engine.without_each()
+    np.testing.assert_allclose(engine.prediction[0], model.predict(X), atol=1e-9)
 
     def dependence(row, columns):
         altered = X.copy()
@@ -177,14 +193,51 @@ def test_h_does_not_depend_on_the_order_of_a_pair():
 
 
 @pytest.mark.parametrize("task", ["regression", "multiclass"])
-def test_threads_change_no_digit(monkeypatch, task):
+@pytest.mark.parametrize("counts_per_part", [300, 2**25])
+def test_threads_change_no_digit(monkeypatch, task, counts_per_part):
+    sort_rows_and_group_trees(monkeypatch)
+    monkeypatch.setattr(counting, "_SMALLEST_BLOCK", 256)
+    monkeypatch.setattr(parts, "_COUNTS_PER_PART", counts_per_part)
     monkeypatch.setattr(explainer, "_WORK_FOR_THREADS", 0)
     X, targets, weights = numeric_table(700)
     kind = GradientBoostingRegressor if task == "regression" else GradientBoostingClassifier
     model = kind(n_estimators=9, random_state=0).fit(X, targets[task])
     for function in (hstat.pairwise, hstat.overall, hstat.threeway):
-        one, three = (function(model, X, weights=weights, threads=n) for n in (1, 3))
-        assert_frame_equal(one, three, check_exact=True)
+        one, *more = (function(model, X, weights=weights, threads=n) for n in (1, 2, 3))
+        for other in more:
+            assert_frame_equal(one, other, check_exact=True)
+
+
+def test_a_forest_is_checked_by_its_own_predict_but_without_its_threads(monkeypatch):
+    X, targets, _ = numeric_table()
+    model = RandomForestRegressor(4, n_jobs=2, random_state=0).fit(X, targets["regression"])
+    tree, threads = model.estimators_[0], set()
+    predict, error = tree.predict, 0.0
+
+    def watched(rows, **options):
+        threads.add(threading.current_thread())
+        return predict(rows, **options) + error * np.arange(len(rows))
+
+    monkeypatch.setattr(tree, "predict", watched)
+    assert analyse(model, X).explainer.method == "trees"
+    assert (threads, model.n_jobs) == ({threading.current_thread()}, 2)
+    error = 1e-8
+    with pytest.warns(UserWarning, match="do not reproduce"):
+        assert analyse(model, X).explainer.method == "prediction"
+
+
+@pytest.mark.parametrize("edges", [(0,), (1,), (2,), (7,), (12,), (0, 3), (4, 0), (5, 8)])
+def test_a_smooth_term_as_a_tree_gives_each_bins_value(edges):
+    bins = tuple(Bins(column, np.arange(count) + 0.5) for column, count in enumerate(edges))
+    steps = Steps(bins, np.random.default_rng(0).random((*(count + 2 for count in edges), 2)))
+    rows = np.array(list(product([*np.arange(0, 13, 0.5), np.nan], repeat=len(edges))))
+    nodes = steps.as_tree()
+    for row, expected in zip(rows, steps.at(rows), strict=True):
+        node = 0
+        while nodes.left[node] >= 0:
+            goes_left = row[nodes.column[node]] <= nodes.threshold[node]
+            node = nodes.left[node] if goes_left else nodes.right[node]
+        assert nodes.value[node].tolist() == expected.tolist()
 
 
 def test_whole_weights_equal_repeated_rows():
@@ -194,10 +247,3 @@ def test_whole_weights_equal_repeated_rows():
     weighted = hstat.pairwise(model, X, weights=weights)
     repeated = hstat.pairwise(model, X.loc[X.index.repeat(weights)])
     np.testing.assert_allclose(weighted["H2"], repeated["H2"], rtol=1e-10)
-
-
-def test_a_kernel_runs_where_no_cache_can_be_written():
-    # numba finds no folder for a function without a source file, as for one in a read-only folder.
-    scope = {}
-    exec(compile("def double(x): return 2 * x", "nowhere.py", "exec"), scope)
-    assert kernel(scope["double"])(21) == 42

@@ -19,7 +19,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 _SHARED = ("bits", "compiled", "frames", "lines", "paths", "spreading", "tallies", "workspace")
 # Kernels only fill arrays that they are given. Without numba's runtime (`_nrt`), a slice of one
-# costs no reference counting.
+# costs no reference counting. That option has no public name, so a test pins it.
 _OPTIONS: dict[str, Any] = {
     "cache": True,
     "nogil": True,

@@ -19,19 +19,10 @@ from hstat.engine.frames import (
 )
 from hstat.engine.lines import LINE
 from hstat.engine.paths import Boxes, Tree, move_to
-from hstat.engine.spreading import (
-    MOST_LABELS,
-    Spread,
-    add_labelled,
-    label_leaf,
-    spread_leaf,
-)
+from hstat.engine.spreading import MOST_LABELS, Spread, add_labelled, label_leaf, spread_leaf
 from hstat.engine.tallies import Counts, mass, record_leaf, tally
 from hstat.engine.workspace import Workspace
 
-# Packing a row costs about as much as this many words at one node, for each feature to copy. With
-# one miss or two, a word at a node is three or nine times as much work.
-_PACKING_COST = 10
 # The values of a smaller or a larger tree are quicker added leaf by leaf.
 _FEWEST_NODES_TO_LABEL, _MOST_NODES_TO_LABEL = 24, 4096
 
@@ -56,8 +47,8 @@ def walk(
     for row in range(size):
         frames.row[row] = first_row + row
     open_frame(frames, zero, size, zero)
-    path.left[0], depth, labelled = size, zero, zero
-    if len(counts.inside):
+    path.left[0], depth, labelled, is_counted = size, zero, zero, len(counts.inside) > 0
+    if is_counted:
         lines = live_lines(frames, zero)
         tallies.inside[0] = mass(frames, lines, zero, nobody, nobody, rows.weights)
     one_leaf_each = len(spread.shares) == 0
@@ -68,11 +59,11 @@ def walk(
         depth, leaf = widen(tree.depth[node]), widen(tree.leaf[node])
         frame = widen(path.frame[depth - 1] if depth else 0)
         if depth:
-            _enter(tree, rows, space, node, frame, misses, len(counts.inside) > 0, spread)
+            _enter(tree, rows, space, node, frame, misses, is_counted)
         left, root, state = widen(path.left[depth]), path.node[0], widen(path.state[depth])
         if left and leaf < 0:
             path.frame[depth] = frame + _pack_if_worthwhile(tree, rows, space, node, frame, misses)
-        elif leaf >= 0 and len(counts.inside):
+        elif leaf >= 0 and is_counted:
             record_leaf(boxes, leaf, tallies, depth, misses, counts)
         if left and leaf >= 0 and len(spread.values):
             suits_labels = _FEWEST_NODES_TO_LABEL <= tree.end[root] - root <= _MOST_NODES_TO_LABEL
@@ -90,14 +81,7 @@ def walk(
 
 @inner_kernel
 def _enter(
-    tree: Tree,
-    rows: Rows,
-    space: Workspace,
-    node: int,
-    frame: int,
-    misses: int,
-    is_counted: bool,
-    spread: Spread,
+    tree: Tree, rows: Rows, space: Workspace, node: int, frame: int, misses: int, is_counted: bool
 ) -> None:
     """Apply the node's condition to its parent's rows."""
     path, frames, depth = space.path, space.frames, widen(tree.depth[node])
@@ -110,6 +94,7 @@ def _enter(
     is_right = tree.depth[node - 1] >= depth
     known, lines = widen(path.node[earlier]), live_lines(frames, parent)
     inverted = is_right or compare(tree, rows, frames, frame, node, known, lines)
+    # A right leaf's counts need no bitsets, so only the rows inside it are found.
     needed = 0 if is_right and is_counted and tree.leaf[node] >= 0 else misses
     earlier = earlier if needed else EVERYONE
     path.state[depth] = depth
@@ -122,23 +107,21 @@ def _enter(
 def _pack_if_worthwhile(
     tree: Tree, rows: Rows, space: Workspace, node: int, frame: int, misses: int
 ) -> bool:
+    """Open a frame of the rows that are alive at the node, and redo the path's conditions in it."""
     path, frames, depth = space.path, space.frames, widen(tree.depth[node])
     left = widen(path.left[depth])
     words, fewer = frames.line_count[depth] * LINE, frame_words(left)
     below, slots = tree.end[node] - node, tree.slots[node] if misses else 0
-    cost = _PACKING_COST * fewer * WORD * (min(len(rows.codes), slots + below // 2) + 2)
-    if (
-        path.state[depth] != depth
-        or 2 * fewer > words
-        or below * (words - fewer) * (1, 3, 9)[misses] <= cost
-    ):
+    cost = space.packing_cost * fewer * WORD * (min(len(rows.codes), slots + below // 2) + 2)
+    # With one miss or two, a word at a node is three or nine times as much work.
+    saving = below * (words - fewer) * (1, 3, 9)[misses]
+    if path.state[depth] != depth or 2 * fewer > words or saving <= cost:
         return False
     pack(frames, frame, depth, misses)
     open_frame(frames, frame + 1, left, depth)
     for slot in range(slots):
         above, root = widen(path.deepest[slot]), widen(path.node[0])
-        inverted = compare(
-            tree, rows, frames, frame + 1, widen(path.node[above]), root, live_lines(frames, depth)
-        )
+        lines = live_lines(frames, depth)
+        inverted = compare(tree, rows, frames, frame + 1, widen(path.node[above]), root, lines)
         narrow(frames, above, inverted, widen(EVERYONE), depth, depth, misses)
     return True

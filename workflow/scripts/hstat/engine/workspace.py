@@ -12,6 +12,8 @@ from hstat.engine.spreading import MOST_LABELS, RowLabels
 from hstat.engine.tallies import Tallies
 
 _MOST_FRAMES = 32
+# Packing a row costs about as much as this many words at one node, for each feature to copy.
+_PACKING_COST = 10
 
 
 class WalkPath(NamedTuple):
@@ -27,6 +29,7 @@ class Workspace(NamedTuple):
     frames: Frames
     tallies: Tallies
     labels: RowLabels
+    packing_cost: int
 
 
 def workspace(rows: Rows, block: int, depths: int) -> Workspace:
@@ -53,7 +56,8 @@ def workspace(rows: Rows, block: int, depths: int) -> Workspace:
     by_row = _bitsets(8, frame_words(block)).view(np.uint8).ravel()
     by_row[:] = 0
     labels = RowLabels(by_row, np.zeros(MOST_LABELS + 1, np.int64), np.zeros(MOST_LABELS + 1))
-    return Workspace(WalkPath(*np.zeros((5, depths), np.int32)), frames, tallies, labels)
+    path = WalkPath(*np.zeros((5, depths), np.int32))
+    return Workspace(path, frames, tallies, labels, _PACKING_COST)
 
 
 def _bitsets(count: int, words: int) -> Ints:
