@@ -13,7 +13,7 @@ from numba.extending import register_jitable
 from hstat.arrays import Flags, Floats, Ints
 from hstat.engine.bits import WORD, bit_of_each, index, lowest_bit, widen
 from hstat.engine.compiled import inner_kernel
-from hstat.engine.lines import LINE, add_bits, filled, has_bits, load, store, total
+from hstat.engine.lines import LINE, add_bits, filled, load, occupied, store, total
 from hstat.engine.paths import Tree
 
 DIGITS_AT_ONCE = 4
@@ -179,6 +179,6 @@ def narrow(
                 bits = (load(alive, 3 * before + 2, word) & passes) | one
                 store(alive, 3 * after + 2, word, bits)
         count, lines[index(kept)] = add_bits(count, bits), word
-        kept += has_bits(bits)
+        kept += occupied(bits) != 0
     frames.line_count[after] = kept
     return total(count)

@@ -78,13 +78,14 @@ def filled(_: Any, bit: Any) -> Any:
 
 
 @intrinsic
-def has_bits(_: Any, line: Any) -> Any:
+def occupied(_: Any, line: Any) -> Any:
+    """Bit i says whether word i has a bit set."""
+
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         by_word = builder.icmp_unsigned("!=", arguments[0], _WORDS(None))
-        flags = builder.bitcast(by_word, ir.IntType(LINE))
-        return builder.icmp_unsigned("!=", flags, flags.type(0))
+        return builder.zext(builder.bitcast(by_word, ir.IntType(LINE)), _WORDS.element)
 
-    return types.boolean(_line), emit
+    return types.int64(_line), emit
 
 
 @intrinsic

@@ -8,7 +8,7 @@ from hstat.arrays import Floats, Ints
 from hstat.engine.bits import WORD, add_where, index, lowest_bit, widen
 from hstat.engine.compiled import inner_kernel
 from hstat.engine.frames import Frames, live_lines
-from hstat.engine.lines import LINE, has_bits, load
+from hstat.engine.lines import LINE, load, occupied
 from hstat.engine.paths import Boxes, Tree
 
 MOST_LABELS = 255
@@ -80,9 +80,9 @@ def _add(
 ) -> None:
     """Add to the alive rows that do not meet a condition."""
     for line in lines:
-        if not has_bits(load(frames.alive, alive, line) & ~load(frames.meets, meets, line)):
-            continue
-        for word in range(line, line + LINE):
+        words = occupied(load(frames.alive, alive, line) & ~load(frames.meets, meets, line))
+        while words:
+            word, words = line + lowest_bit(words), words & (words - 1)
             bits = frames.alive[alive, index(word)] & ~frames.meets[meets, index(word)]
             if word < dense:
                 add_where(sums, frames.row[0] + word * WORD, bits, value)

@@ -10,7 +10,7 @@ from hstat.arrays import Floats, Ints
 from hstat.engine.bits import WORD, index, lowest_bit, widen
 from hstat.engine.compiled import inner_kernel
 from hstat.engine.frames import Frames, live_lines
-from hstat.engine.lines import LINE, add_bits, filled, load, total
+from hstat.engine.lines import add_bits, filled, load, occupied, total
 from hstat.engine.paths import Boxes, Tree
 
 
@@ -104,9 +104,11 @@ def mass(
     weight, rows = 0.0, frames.alive[alive]
     one, other = frames.meets[first], frames.meets[second]
     for line in lines:
-        for step in range(LINE):
-            word = index(line + step)
-            bits, row = rows[word] & ~(one[word] | other[word]), frames.row[(line + step) * WORD :]
+        either = load(frames.meets, first, line) | load(frames.meets, second, line)
+        words = occupied(load(frames.alive, alive, line) & ~either)
+        while words:
+            word, words = index(line + lowest_bit(words)), words & (words - 1)
+            bits, row = rows[word] & ~(one[word] | other[word]), frames.row[word * index(WORD) :]
             while bits:
                 weight += weights[index(row[index(lowest_bit(bits))])]
                 bits &= bits - 1

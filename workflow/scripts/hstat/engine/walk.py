@@ -55,7 +55,8 @@ def walk(
     for is_ignored in rows.ignored:
         one_leaf_each &= not is_ignored
     while node < last_node:
-        move_to(tree, node, depth, path.node, path.deepest)
+        # Without misses nothing reads `deepest`, so no finished node has to be taken out of it.
+        move_to(tree, node, depth if misses else zero, path.node, path.deepest)
         depth, leaf = widen(tree.depth[node]), widen(tree.leaf[node])
         frame = widen(path.frame[depth - 1] if depth else 0)
         if depth:
