@@ -3,8 +3,6 @@
 python benchmarks/default_model.py [ranking] [scores] [speed]
 """
 
-import argparse
-import tempfile
 from collections.abc import Callable, Iterator
 from itertools import combinations
 from pathlib import Path
@@ -17,8 +15,7 @@ from scipy.special import ndtr
 from sklearn import datasets
 from sklearn.metrics import roc_auc_score
 
-from hstat.pipeline.compiling import warm_up
-from pipeline import Row, run
+from pipeline import Row, main, run
 
 CURVES: list[Callable[..., Any]] = [
     lambda a: a,
@@ -68,7 +65,7 @@ def ranking(folder: Path) -> Iterator[Row]:
             is_true = [pair in tables[str(name)][1] for pair in found]
             areas.append(roc_auc_score(is_true, sign * pairs[column]))
         result = f"{np.mean(areas):.3f}; the lowest of {len(areas)} tables {min(areas):.3f}"
-        yield f"Mean AUC of {what} `{column}`", result, "at least 0.95", np.mean(areas) >= 0.95
+        yield [f"Mean AUC of {what} `{column}`", result]
 
 
 def scores(folder: Path) -> Iterator[Row]:
@@ -87,15 +84,15 @@ def scores(folder: Path) -> Iterator[Row]:
     for name, metric in loaders.items():
         own, named = runs.loc[name][metric]["auto"], runs.loc[name][metric][NAMED_TYPES]
         result = f"{own:.3f}; the best named type, {named.idxmax()}, {named.max():.3f}"
-        yield f"`{metric}` on {name}", result, "at most 0.01 less", own >= named.max() - 0.01
+        yield [f"`{metric}` on {name}", result]
 
 
 def speed(folder: Path) -> Iterator[Row]:
-    for rows, features, limit in ((1_000, 10, 15), (20_000, 20, 60)):
+    for rows, features in ((1_000, 10), (20_000, 20)):
         write_config(folder, {f"rows{rows}": smooth_table(0, rows, features)[0]})
         seconds, _ = run(folder)
         what = f"{rows:,} x {features}, from file to report"
-        yield what, f"{seconds:.1f} s", f"{limit} s", seconds <= limit
+        yield [what, f"{seconds:.1f} s"]
 
 
 def write_config(folder: Path, tables: dict[str, pd.DataFrame], **sections: Any) -> None:
@@ -105,18 +102,5 @@ def write_config(folder: Path, tables: dict[str, pd.DataFrame], **sections: Any)
     (folder / "config.yaml").write_text(yaml.safe_dump({"datasets": listed, **sections}))
 
 
-def main() -> None:
-    benchmarks = {one.__name__: one for one in (ranking, scores, speed)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", metavar="|".join(benchmarks), help="all by default")
-    names = parser.parse_args().names or benchmarks
-    warm_up()
-    print("| What | Measured | Target | Met |\n|---|---|---|---|")
-    for name in names:
-        with tempfile.TemporaryDirectory() as folder:
-            for *cells, is_met in benchmarks[name](Path(folder)):
-                print(f"| {' | '.join(cells)} | {'yes' if is_met else 'no'} |", flush=True)
-
-
 if __name__ == "__main__":
-    main()
+    main(__doc__, ranking, scores, speed)

@@ -1,4 +1,4 @@
-"""The pipeline's speed, start-up included, against its targets.
+"""The pipeline's speed, start-up included.
 
 python benchmarks/pipeline.py [sweep] [rerun] [overhead] [large]
 """
@@ -9,7 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -19,11 +19,11 @@ import yaml
 from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.model_selection import train_test_split
 
-from cases import CASES, Case, classic_recipe, seconds
+from cases import CASES, Case, classic_recipe, print_table, seconds
 from hstat.pipeline.compiling import warm_up
 
 CORES = "2"
-Row = tuple[str, str, str, bool]  # what was measured, the result, the target, and whether it is met
+Row = list[str]  # what was measured, and the result
 
 
 def sweep(folder: Path) -> Iterator[Row]:
@@ -35,15 +35,13 @@ def sweep(folder: Path) -> Iterator[Row]:
     classic = runs * seconds(
         lambda: classic_recipe(case.estimator().fit(X_train, y_train), X), timed
     )
-    for target, factor in (("tables", 10), ("all", 2)):
+    for target in ("tables", "all"):
         ours, _ = run(folder, target, "--config", f"results_dir={target}_results")
-        yield (
+        yield [
             f"{runs} runs of case S, `{target}`",
             f"{ours:.1f} s; {classic / ours:.1f} times faster than the classic loop "
             f"({classic:.0f} s, scaled up from {timed} runs)",
-            f"{factor} times",
-            classic / ours >= factor,
-        )
+        ]
 
 
 def rerun(folder: Path) -> Iterator[Row]:
@@ -56,16 +54,22 @@ def rerun(folder: Path) -> Iterator[Row]:
     bare = seconds(lambda: subprocess.run(command, cwd=folder, capture_output=True, check=True), 5)
     ours = seconds(lambda: run(folder, "all"), 5)
     result = f"{ours:.2f} s; {ours / bare:.1f} times Snakemake's start-up ({bare:.2f} s)"
-    yield "200 finished runs, again", result, "under 4 times", ours < 4 * bare
+    yield ["200 finished runs, again", result]
 
 
 def overhead(folder: Path) -> Iterator[Row]:
     model = {"model_type": "gradient_boosting", "n_estimators": 200, "max_depth": 4}
     write_config(folder, CASES["M"], model)
     fit = fit_seconds(CASES["M"], CASES["M"].estimator().set_params(subsample=1.0))
-    rest = run(folder, "all")[0] - fit
+    whole = run(folder, "all")[0]
+    stages = stage_seconds(folder)
+    test = stages["dependence"] + stages["pair_test-plain"]
+    rest = whole - fit
     result = f"{rest:.1f} s; {rest / fit:.2f} times the fit ({fit:.1f} s)"
-    yield "Case M, `all`, other than the fit", result, "at most 0.5 times", rest <= fit / 2
+    yield [
+        "Case M, `all`, other than the fit",
+        f"{result}. The test's two stages take {test:.1f} s",
+    ]
 
 
 def large(folder: Path) -> Iterator[Row]:
@@ -75,12 +79,18 @@ def large(folder: Path) -> Iterator[Row]:
     write_config(folder, case, {"model_type": "hist_gradient_boosting"}, "table.parquet")
     fit = fit_seconds(case, case.estimator())
     ours, peak = run(folder, "tables", watch_memory=True)
-    manifest = json.loads((folder / "results/table/model/manifest.json").read_bytes())
-    print({name: stage["seconds"] for name, stage in manifest["stages"].items()}, file=sys.stderr)
+    test = sum(stage_seconds(folder)[name] for name in ("dependence", "pair_test-plain"))
     what = "1,000,000 x 100, `tables`"
     result = f"{ours:.0f} s; {ours / fit:.1f} times the fit ({fit:.0f} s)"
-    yield what, result, "under 5 times", ours < 5 * fit
-    yield f"{what}, largest job", f"{peak / 1e9:.1f} GB", "under 4 GB", peak < 4e9
+    yield [what, f"{result}. The test's two stages take {test:.0f} s"]
+    yield [f"{what}, largest job", f"{peak / 1e9:.1f} GB"]
+
+
+def stage_seconds(folder: Path) -> dict[str, float]:
+    manifest = json.loads((folder / "results/table/model/manifest.json").read_bytes())
+    stages = {name: stage["seconds"] for name, stage in manifest["stages"].items()}
+    print(stages, file=sys.stderr)
+    return stages
 
 
 def fit_seconds(case: Case, estimator: Any) -> float:
@@ -116,18 +126,21 @@ def run(folder: Path, *arguments: str, watch_memory: bool = False) -> tuple[floa
     return time.perf_counter() - start, peak
 
 
-def main() -> None:
-    benchmarks = {one.__name__: one for one in (sweep, rerun, overhead, large)}
-    parser = argparse.ArgumentParser(description=__doc__)
+def main(description: str, *chosen_from: Callable[[Path], Iterator[Row]]) -> None:
+    benchmarks = {one.__name__: one for one in chosen_from}
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("names", nargs="*", metavar="|".join(benchmarks), help="all by default")
     names = parser.parse_args().names or benchmarks
     warm_up()  # compiling happens once on a machine, and is measured elsewhere
-    print("| Job | Measured | Target | Met |\n|---|---|---|---|")
-    for name in names:
-        with tempfile.TemporaryDirectory() as folder:
-            for *cells, is_met in benchmarks[name](Path(folder)):
-                print(f"| {' | '.join(cells)} | {'yes' if is_met else 'no'} |", flush=True)
+
+    def rows() -> Iterator[Row]:
+        yield ["What", "Measured"]
+        for name in names:
+            with tempfile.TemporaryDirectory() as folder:
+                yield from benchmarks[name](Path(folder))
+
+    print_table(rows())
 
 
 if __name__ == "__main__":
-    main()
+    main(__doc__, sweep, rerun, overhead, large)

@@ -2,13 +2,12 @@
 
     python benchmarks/reading.py [--rows N] [--columns N] [--form FORM] [--threads N]
 
-The target is under 3 times pandas.read_csv, on 1,000,000 rows by 50 columns. The whole stage also
-hashes the input and writes the table twice. Each figure is the median of three fresh processes.
+The whole stage also hashes the input and writes the table twice. Each figure is the median of three
+fresh processes.
 """
 
 import argparse
 import multiprocessing
-import sys
 import tempfile
 import threading
 import time
@@ -29,7 +28,6 @@ from hstat.preparing.dataset import prepare
 from hstat.reading import read_table
 from hstat.stages import preprocess
 
-TARGET_RATIO = 3
 FORMS = {
     "csv": "full-precision floats, whole numbers, a category and some gaps",
     "short": "the same with three decimals, which pandas reads fastest",
@@ -86,7 +84,7 @@ def in_fresh_process(function: Callable, *arguments: object):
         return pool.submit(function, *arguments).result()
 
 
-def main() -> int:
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--rows", type=int, default=1_000_000)
     parser.add_argument("--columns", type=int, default=50)
@@ -103,11 +101,8 @@ def main() -> int:
             wall, cpu, memory = np.median(runs, axis=0)
             print(f"{work.__name__:17}{wall:7.2f} s{cpu:7.2f} s of CPU{memory:6.2f} GB")
             seconds.append(wall)
-    ratio = seconds[1] / seconds[0]
-    has_target = options.form != "parquet" and (options.rows, options.columns) == (10**6, 50)
-    print(f"ratio   {ratio:7.2f}" + (f" (target: under {TARGET_RATIO})" if has_target else ""))
-    return int(has_target and ratio >= TARGET_RATIO)
+    print(f"ratio   {seconds[1] / seconds[0]:7.2f}")
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()

@@ -19,7 +19,6 @@ dependencies:
   - pyyaml >=6.0.1
   - scikit-learn >=1.6
   - scipy >=1.14
-  - skops >=0.14
   - threadpoolctl >=3.5
   - tqdm >=4.66
   - xgboost >=2.1.4
@@ -29,3 +28,4 @@ dependencies:
       - chardet>=7.8
       - noto-cjk-sans-jp-regular==0.0.1
       - python-calamine>=0.12
+      - skops>=0.14

@@ -50,6 +50,10 @@ def reproduce(
     Returns
     -------
     The script's exit status: 0 if the numbers match, 1 if they differ, 2 if the run failed.
+
+    Examples
+    --------
+    In an export's folder: ``python repro_hstat.py --cores 2``.
     """
     parser = argparse.ArgumentParser(description="Rebuild this export, and compare the numbers.")
     parser.add_argument("--cores", type=int, default=os.cpu_count() or 1)
