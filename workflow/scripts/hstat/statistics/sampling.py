@@ -113,7 +113,7 @@ class Sampling:
             excess = error / (_RELATIVE_ERROR * np.maximum(strength, bars[due]))
             may_lead = strength + _DOUBT * error >= bars[due]
             # A large error is mostly noise times noise, which falls as fast as the effort grows.
-            needed[due] = np.where(may_lead & (excess > 1), meetings * excess**1.25, 0)
+            needed[due] = np.where(may_lead & (excess > 1), meetings * excess, 0)
         shares = row_shares(self._rows, self.explainer.weights)
         values["var_f"] = Moments(self.explainer.prediction, shares).for_each(len(pairs))
         return Variances(quick.names, quick.outputs, values, rows), efforts
