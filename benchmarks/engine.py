@@ -54,7 +54,8 @@ def ours(
     function: Callable, model: Any, X: pd.DataFrame, repeats: int = 9, **options: Any
 ) -> float:
     options = {"threads": THREADS} | options
-    function(model, X, **options)
+    if repeats > 1:  # one run is for long work, after others have loaded the kernels
+        function(model, X, **options)
     return seconds(lambda: function(model, X, **options), repeats)
 
 
@@ -103,8 +104,8 @@ def statistics() -> Table:
     yield ["Case", *(f"`{name}`" for name in names), "`pairwise`, weighted"]
     for name in CASES:
         model, X = fitted(name)
-        times = [ours(getattr(hstat, function), model, X, 5) for function in names]
-        times.append(ours(hstat.pairwise, model, X, 5, weights=1 + X["x0"]))
+        times = [ours(getattr(hstat, function), model, X, 3) for function in names]
+        times.append(ours(hstat.pairwise, model, X, 3, weights=1 + X["x0"]))
         yield [name, *(f"{taken:.3g}" for taken in times)]
 
 
@@ -113,11 +114,12 @@ def scaling() -> Table:
     for name, case in CASES.items():
         model, X = fitted(name)
         usual, alone = (ours(hstat.pairwise, model, X, threads=n) for n in (2, 1))
-        larger = ours(hstat.pairwise, model, case.data(10 * case.rows)[0], 3)
+        larger = ours(hstat.pairwise, model, case.data(10 * case.rows)[0], 1 if name == "L" else 3)
         yield [name, f"{larger / usual:.1f} times as long", f"{alone / usual:.2f} times as fast"]
 
 
 def deep() -> Table:
+    hstat.pairwise(*fitted("D"))
     yield [
         "Forest, unlimited depth",
         "Rows x features",

@@ -135,7 +135,8 @@ def _groups_of_trees(part: Part, blocks: int, features: int) -> list[tuple[int, 
     """Ranges of nodes. They set the order of the sums, so the threads have no say in them."""
     nodes, roots = len(part.tree.depth), part.roots
     worthwhile = nodes // (_NODES_PER_GROUP_AND_FEATURE * min(features, _USUAL_FEATURES))
-    count = max(min(_MOST_TASKS // blocks, worthwhile), 1)
+    affordable = max(features, _USUAL_FEATURES)  # a group's sums take a main effect's memory
+    count = max(min(_MOST_TASKS // blocks, worthwhile, affordable), 1)
     return list(pairwise([*roots[:: -(-len(roots) // count)].tolist(), nodes]))
 
 

@@ -133,11 +133,11 @@ class TreeSumEngine(Engine):
     def on_grids(self, subsets: Sequence[Subset], grids: Mapping[int, pd.Series]) -> list[Floats]:
         features = {feature for subset in subsets for feature in subset}
         values = {feature: self.trees.axes[feature].read(grids[feature]) for feature in features}
-        outputs = len(self.trees.offset)
+        outputs, mean = len(self.trees.offset), self._mean  # first, since its walk also counts
         sums = [np.zeros((outputs, *(len(values[f]) for f in subset))) for subset in subsets]
         for counted in self._parts():
             self._add_on_grids(counted, subsets, values, sums)
-        return [total + self._mean.reshape(-1, *[1] * (total.ndim - 1)) for total in sums]
+        return [total + mean.reshape(-1, *[1] * (total.ndim - 1)) for total in sums]
 
     def may_interact(self, pairs: Sequence[Pair]) -> list[bool]:
         return [self._share_a_path[pair] for pair in pairs]
