@@ -211,6 +211,7 @@ def test_a_file_that_cannot_be_read_as_meant_is_refused(tmp_path, content, words
         (f"analysis: {{grid_points: {limits.MAX_GRID_POINTS + 1}}}", str(limits.MAX_GRID_POINTS)),
         ("analysis: {pair_batches: 400000}", "from 1 to 1000"),
         ("analysis: {grid_percentiles: [0.05, 0.95]}", "at most 1% of the data"),
+        ("analysis: {grid_percentiles: [low, high]}", "two rising numbers"),
         ("analysis: {cv_folds: 1}", "2 or more folds"),
         ("    feature_groups: {a: [x, y], b: [y, z]}", "'y' is listed twice"),
         ("    date_parts: {day: [season]}", "'year', 'month', 'weekday' or 'hour'"),

@@ -7,8 +7,12 @@ import time
 import zlib
 from pathlib import Path
 
+import joblib
 import pandas as pd
 import pytest
+from sklearn.linear_model import LinearRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import PolynomialFeatures
 from workspace import ROOT, Workspace, names, table
 
 import hstat
@@ -217,3 +221,19 @@ def test_the_dates_of_the_results_play_no_part(finished):
     assert not finished.due("figures")
     finished.change(analysis={"rank_by": "H2"})
     assert names(finished.due("tables")) == {"aggregate", "summary"}
+
+
+def test_a_model_file_that_is_replaced_by_an_older_one_is_explained_anew(tmp_path):
+    model = {"model_type": "file", "path": "model.joblib", "trust_pickle": True}
+    workspace, frame = Workspace(tmp_path, models={"m": model}), table()
+
+    def pair_found_in(target):
+        fitted = make_pipeline(PolynomialFeatures(), LinearRegression())
+        joblib.dump(fitted.fit(frame[list("abc")], target), tmp_path / "model.joblib")
+        os.utime(tmp_path / "model.joblib", (1e9, 1e9))
+        workspace.run("tables")
+        strongest = workspace.read().nlargest(1, "strength").iloc[0]
+        return strongest["feature_1"] + strongest["feature_2"], strongest["method"]
+
+    assert pair_found_in(frame.a * frame.b) == ("ab", "prediction")
+    assert pair_found_in(frame.b * frame.c) == ("bc", "prediction")

@@ -65,6 +65,7 @@ class Workspace:
         printed = process.communicate()[0]
         assert (process.returncode != 0) == fails, printed
         assert "Traceback" not in printed
+        assert "resource_tracker" not in printed
         return printed
 
     def snakemake(self, *arguments, **options):

@@ -1,7 +1,8 @@
 """A config, a results folder and an export that hstat 0.1.0 wrote still work.
 
 The archive lacks the pictures, the reports and the logs. Its table is made up: it has an
-identifier, a category, gaps and duplicate rows.
+identifier, a category, gaps and duplicate rows. A second export explains an XGBoost file, whose
+float32 rounding shows in a curve near zero, with `grid_percentiles: [0.05, 0.95]`.
 """
 
 import os
@@ -29,8 +30,9 @@ def python(folder, *arguments):
     return done.stdout + done.stderr
 
 
-def test_an_export_reproduces(stored):
-    (export,) = (stored / RUN / "exports").iterdir()
+@pytest.mark.parametrize("pattern", [f"{RUN}/exports/*", "export_of_a_file"])
+def test_an_export_reproduces(stored, pattern):
+    (export,) = stored.glob(pattern)
     assert "MATCH: the numbers are the same" in python(export, "repro_hstat.py", "--cores", "1")
 
 

@@ -25,8 +25,7 @@ rule grid:
         stage=stage("grid"),
         settings=settings(
             "grid_points grid_percentiles grid_spacing pd_sample_size random_state group_dummies",
-            follows_model=lambda wildcards: model_from_file(wildcards)
-            and run_of(wildcards).analysis["snap_grid"],
+            follows_model=grid_follows_model,
         ),
     run:
         launch(input, params, log, threads, conda_env)
@@ -121,8 +120,6 @@ rule pd2d:
         **needs(copies=6, minutes=0.5),
     params:
         stage=stage("pd2d"),
-        settings=settings(
-            *OUTPUT, "batch batches estimator pd_sample_size random_state curve_rows"
-        ),
+        settings=settings(*OUTPUT, "batch batches estimator pd_sample_size random_state curve_rows"),
     run:
         launch(input, params, log, threads, conda_env)

@@ -59,13 +59,14 @@ def batches_side_by_side(run):
     return float("inf") if batches == "per_pair" else batches
 
 
-def model_from_file(wildcards):
-    return run_of(wildcards).model_type == "file"
+def grid_follows_model(wildcards):
+    """A model from a file may take numbers as categories, which have no values in between."""
+    run = run_of(wildcards)
+    return run.model_type == "file" and run.analysis["snap_grid"]
 
 
 def needed_for_grid(wildcards):
-    """A model from a file may take numbers as categories, which have no values in between."""
-    return filled(FITTED if model_from_file(wildcards) else PREPARED, wildcards)
+    return filled(FITTED if grid_follows_model(wildcards) else PREPARED, wildcards)
 
 
 def variant_of_run(wildcards):

@@ -18,7 +18,8 @@ _CHECKED_ROWS = 256
 
 def spaced_rows(count: int, unusual: Iterable[Flags] = ()) -> Ints:
     """Rows on which to check a model: spread over the table, and a few of each unusual kind."""
-    spaced = np.linspace(0, count - 1, min(count, _CHECKED_ROWS)).round().astype(np.int64)
+    # The trees' constant is measured on them. Other rows would move an export's last digits.
+    spaced = np.linspace(0, count - 1, _CHECKED_ROWS if count else 0).astype(np.int64)
     return np.unique(np.concatenate([spaced, *(np.flatnonzero(kind)[:4] for kind in unusual)]))
 
 

@@ -108,10 +108,10 @@ class AnalysisConfig(Section):
     """Folds for cross-validated scores of a model that you set yourself; 0 for none."""
     grid_points: Count = Field(default=20, ge=2, le=limits.MAX_GRID_POINTS)
     """Points in a numeric feature's grid."""
-    grid_percentiles: Annotated[list[float], AfterValidator(values.percentile_range)] = Field(
+    grid_percentiles: Annotated[list[float | str], AfterValidator(values.percentile_range)] = Field(
         default=[5.0, 95.0]
     )
-    """The grid's two ends, from 0 to 100."""
+    """The grid's two ends, from 0 to 100. If both are at most 1, add percent signs."""
     grid_spacing: Annotated[Literal["quantile", "even"], Chosen] = "quantile"
     """Points at evenly spaced quantiles, or at evenly spaced values."""
     snap_grid: bool = True
@@ -130,7 +130,8 @@ class AnalysisConfig(Section):
     threeway_features: Count = Field(default=5, ge=0, le=limits.MAX_THREEWAY_FEATURES)
     """Triples are among this many most interacting features; 0 for none."""
     null_replicates: Replicates = 0
-    """Refits on data without interactions, for p-values. It takes 19 to reach 0.05."""
+    """Refits on data without interactions, for [the refit test](evidence.md#the-refit-test). It
+    takes 19 to reach 0.05."""
     bootstrap_replicates: Replicates = 0
     """Refits on resampled rows, for the stability of ranks."""
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from hstat.config.parsing import FLOAT
 from hstat.limits import MAX_PAIR_BATCHES, MAX_PAIRS, MAX_ROWS
+from hstat.statistics.percentiles import percentile_ends, unmistakable
 
 _WORDS = {
     **dict.fromkeys(("true", "yes", "on"), True),
@@ -106,14 +107,8 @@ def sample_size(value: Any) -> Any:
     return _count_or(value, 2, MAX_ROWS, ("auto",))
 
 
-def percentile_range(ends: list[float]) -> list[float]:
-    if len(ends) != 2 or not 0 <= ends[0] < ends[1] <= 100:
-        raise ValueError(f"two rising numbers from 0 to 100 are expected, as [5, 95], not {ends}")
-    if ends[1] <= 1:
-        raise ValueError(
-            f"{ends} covers at most 1% of the data; percentiles run from 0 to 100, as in [5, 95]"
-        )
-    return ends
+def percentile_range(ends: Any) -> list[float | str]:
+    return unmistakable(*percentile_ends(ends))
 
 
 def file_path(path: str) -> str:

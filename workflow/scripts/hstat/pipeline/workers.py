@@ -8,6 +8,7 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from contextlib import suppress
+from functools import cache
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -22,10 +23,19 @@ _MOST_IDLE_BYTES = 1_500_000_000
 _KILLED = "Its process was killed, as happens when memory runs out."
 
 
+@cache
+def _quieten_resource_tracker() -> None:
+    """Workers are killed at the end, which is quicker than an exit. Python's tracker then frees
+    their libraries' locks, and would tell the user of a leak."""
+    filters = [os.environ.get("PYTHONWARNINGS"), "ignore:resource_tracker"]
+    os.environ["PYTHONWARNINGS"] = ",".join(filter(None, filters))
+
+
 class _Worker:
     """A pool of one, so that a crash fails one job only."""
 
     def __init__(self) -> None:
+        _quieten_resource_tracker()
         before = set(multiprocessing.active_children())
         context = multiprocessing.get_context("spawn")
         self.pool = ProcessPoolExecutor(1, context, execution.start_worker)

@@ -8,6 +8,7 @@ import pandas as pd
 from hstat import limits
 from hstat.config.released import table_keys
 from hstat.layout import RunFiles
+from hstat.statistics.percentiles import unmistakable
 
 _RENAMED_IN_PAIRS = {"p_value": "p_refit", "p_adjusted": "p_refit_adjusted"}
 
@@ -17,6 +18,8 @@ def settings_of_today(config: dict[str, Any], folder: Path) -> dict[str, Any]:
     ((name, dataset),) = config["datasets"].items()
     ((model_name, model),) = config["models"].items()
     analysis = config["analysis"] | {"curve_rows": "sample", "split_by_unit": False}
+    analysis["snap_grid"] = False
+    analysis["grid_percentiles"] = unmistakable(*analysis["grid_percentiles"])
     if analysis["pair_batches"] != "per_pair":
         analysis["pair_batches"] = min(analysis["pair_batches"], limits.MAX_PAIR_BATCHES)
     if model["model_type"] == "file":

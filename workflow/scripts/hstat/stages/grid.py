@@ -8,6 +8,7 @@ from hstat.engine.compiled import map_in_threads
 from hstat.layout import RunFiles
 from hstat.stages.loading import load_dataset, load_run
 from hstat.statistics.grid import background_rows, feature_grid, grid_table, model_grid
+from hstat.statistics.percentiles import Percentiles
 from hstat.storage import write_table
 
 
@@ -16,7 +17,7 @@ def run(
     threads: int,
     *,
     grid_points: int,
-    grid_percentiles: list[float],
+    grid_percentiles: Percentiles,
     grid_spacing: str,
     pd_sample_size: int | str,
     random_state: int,

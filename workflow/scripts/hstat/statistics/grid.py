@@ -13,6 +13,7 @@ from hstat.errors import HstatError, listed, require_choice
 from hstat.limits import MAX_GRID_POINTS, MAX_LEVELS
 from hstat.models.levels import label, level_places
 from hstat.models.model import Model
+from hstat.statistics.percentiles import Percentiles, percentile_ends
 
 _PROBE_ROWS = 4096
 # Numbers that each occur this often may be the codes of a category.
@@ -36,7 +37,7 @@ def background_rows(rows: int, size: int | str, random_state: int) -> Ints:
 def feature_grid(
     column: pd.Series,
     points: int = 20,
-    percentiles: Sequence[float] = (5, 95),
+    percentiles: Percentiles = (5, 95),
     spacing: str = "quantile",
 ) -> pd.Series:
     """A category's levels, or up to `points` numbers. "Missing" comes last, if it occurs."""
@@ -52,7 +53,7 @@ def model_grid(
     model: Model,
     column: pd.Series,
     points: int = 20,
-    percentiles: Sequence[float] = (5, 95),
+    percentiles: Percentiles = (5, 95),
     spacing: str = "quantile",
 ) -> pd.Series:
     """As `feature_grid`, without a point that may mean nothing to a model trained elsewhere."""
@@ -115,7 +116,7 @@ def _as_levels(column: pd.Series, names: pd.Series) -> pd.Series:
 
 
 def _observed_grid(
-    column: pd.Series, points: int, percentiles: Sequence[float], spacing: str
+    column: pd.Series, points: int, percentiles: Percentiles, spacing: str
 ) -> pd.Series:
     """As `feature_grid`, with each point moved up to a value that occurs, in the column's type."""
     present = column.dropna().sort_values()
@@ -150,28 +151,19 @@ def _with_missing(grid: pd.Series, column: pd.Series, wanted: bool | None = None
     return grid
 
 
-def _check_options(points: int, percentiles: Sequence[float], spacing: str) -> None:
+def _check_options(points: int, percentiles: Percentiles, spacing: str) -> None:
     require_choice("grid_spacing", spacing, ("quantile", "even"))
     if not 2 <= points <= MAX_GRID_POINTS:
         raise HstatError(f"`grid_points` is {points}. Choose from 2 to {MAX_GRID_POINTS}.")
-    if len(percentiles) != 2 or not 0 <= percentiles[0] < percentiles[1] <= 100:
-        raise HstatError(
-            f"`grid_percentiles` is {percentiles}. Give a lower and a higher one from 0 to 100."
-        )
-    if percentiles[1] <= 1:
-        low, high = (f"{100 * share:g}" for share in percentiles)
-        raise HstatError(
-            f"`grid_percentiles` is {percentiles}, which covers at most 1% of the data. "
-            f"Percentiles run from 0 to 100: write [{low}, {high}]."
-        )
+    percentile_ends(percentiles)
 
 
 def _has_few_values(values: pd.Series, most: int) -> bool:
     return values.iloc[:_PROBE_ROWS].nunique() <= most and values.nunique() <= most
 
 
-def _spread(values: Floats, points: int, percentiles: Sequence[float], spacing: str) -> Floats:
-    low, high = percentiles[0] / 100, percentiles[1] / 100
+def _spread(values: Floats, points: int, percentiles: Percentiles, spacing: str) -> Floats:
+    low, high = (end / 100 for end in percentile_ends(percentiles))
 
     def over(ordered: Floats) -> Floats:
         if spacing == "even":

@@ -8,6 +8,7 @@ import pandas as pd
 from hstat.presentation.language import Messages
 from hstat.presentation.text import statements, verdicts
 from hstat.presentation.text.described_run import DescribedRun
+from hstat.statistics.percentiles import percentile_ends
 
 _FORESTS = ("forest", "random_forest", "extra_trees")
 
@@ -139,7 +140,7 @@ def _partial_dependence(run: DescribedRun) -> Iterator[str]:
     if record.estimator == "exact":
         yield say("pd.exact", rows=_rows(run, record.exact_rows))
         return
-    low, high = analysis["grid_percentiles"]
+    low, high = percentile_ends(analysis["grid_percentiles"])
     yield say(
         "pd.grid",
         points=analysis["grid_points"],
