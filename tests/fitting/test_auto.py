@@ -224,3 +224,15 @@ def test_threads_change_no_digit():
     X, f, _ = table(200)
     models = (SplineTreesRegressor("forest", 8, random_state=0, n_jobs=n) for n in (1, 2))
     assert_array_equal(*(model.fit(X, f).predict(X) for model in models))
+
+
+def test_the_last_digits_of_the_smooth_fit_do_not_change_the_trees():
+    """They depend on the processor. Here the target's last digits stand in for that."""
+    X, f, random = table(300)
+    X["twin"] = X["c"] + random.normal(0, 0.01, len(X))  # its splits tie with those of c
+    y = f + random.normal(0, 0.5, len(f))
+    model = SplineTreesRegressor("forest", 30, None, min_samples_leaf=2, random_state=0)
+    new = X.assign(twin=-X["twin"])
+    first = model.fit(X, y).predict(new)
+    second = model.fit(X, y + random.normal(0, 1e-14, len(y))).predict(new)
+    assert_allclose(first, second, rtol=0, atol=1e-9)

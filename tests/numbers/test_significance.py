@@ -10,6 +10,8 @@ from scipy import stats
 from sklearn.datasets import make_friedman1
 
 import hstat
+from hstat.config.schema import AnalysisConfig
+from hstat.stages import replicate
 from hstat.statistics.association import association
 from hstat.statistics.null_model import fit_additive, simulate
 from hstat.statistics.significance import adjusted_p_values, p_values, rank_stability
@@ -187,3 +189,18 @@ def test_a_model_no_better_than_a_constant_is_marked(tmp_path, classes, signal):
     settings = {"model_settings": {"n_estimators": 5, "max_depth": 0}}
     files = finished_run(tmp_path, frame.assign(y=y > 0.7 if classes else y), "y", **settings)
     assert set(read(files.pairs)["poor_model"]) == {not signal}
+
+
+def test_the_last_digits_of_the_null_model_do_not_change_a_replicate(tmp_path):
+    """They depend on the processor."""
+    X, y = make_friedman1(120, 5, noise=1, random_state=0)
+    frame = pd.DataFrame(X).add_prefix("x").assign(y=y)
+    files = finished_run(tmp_path, frame, "y", model_type="random_forest", null_replicates=1)
+    first, additive = read(files.null_replicate(1)), read(files.null_model)
+    additive["fitted"] += np.random.default_rng(0).normal(0, 1e-14, len(additive))
+    additive.to_parquet(files.null_model)
+    settings = dict(AnalysisConfig(estimator="exact", multiclass="per_class", pd_sample_size=500))
+    keys = "scale multiclass random_state pd_sample_size max_pair_features estimator"
+    settings = {key: settings[key] for key in keys.split()}
+    replicate.run(files, 1, kind="null", number=1, positive_class=None, **settings)
+    pd.testing.assert_frame_equal(read(files.null_replicate(1)), first, rtol=1e-9)

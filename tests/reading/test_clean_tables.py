@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from saved_tables import as_workbook, assert_same
 
-from hstat.preparing.choices import Choices
+from hstat.preparing.choices import PreparingChoices
 from hstat.preparing.dataset import prepare
 from hstat.preparing.duplicates import first_copies
 from hstat.reading import read_table
@@ -75,7 +75,9 @@ def test_a_clean_table_of_any_design_comes_back_whole(tmp_path_factory, table, f
         path.write_bytes(as_workbook(data=[list(table), *table.to_numpy().tolist()]))
     else:
         table.to_csv(path, index=False, sep="," if form == "csv" else "\t")
-    prepared = prepare(read_table(path, target="y", decimal="."), Choices("y", task="regression"))
+    prepared = prepare(
+        read_table(path, target="y", decimal="."), PreparingChoices("y", task="regression")
+    )
     assert_same(prepared.frame, table)
 
 

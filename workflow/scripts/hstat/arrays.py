@@ -30,6 +30,15 @@ def agree(ours: Floats, own: Floats, tolerance: float) -> bool:
     )
 
 
+def coarsened(values: Any, spread: float) -> Any:
+    """Rounded to a power of two, about a 5,000th of `spread`, for trees to be fitted to.
+
+    The last digits of a linear fit depend on the processor, and would decide between tied splits.
+    """
+    step = 2.0 ** (np.frexp(spread)[1] - 13)
+    return (values / step).round() * step if spread else values
+
+
 def in_precision(values: Floats, float32: bool) -> Floats:
     return values.astype(np.float32).astype(np.float64) if float32 else values
 

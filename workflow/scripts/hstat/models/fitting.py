@@ -58,7 +58,7 @@ class Learner:
         encoding = encode_for_training(
             X, train, accepts_nan=kind.accepts_nan, native_levels=kind.native_levels
         )
-        if self.settings.get("interaction_cst") and self._adapts:
+        if self.settings.get("interaction_cst") and self.adapts:
             # scikit-learn moves categories to the front, and leaves this constraint behind.
             return Encoding(tuple(sorted(encoding.columns, key=lambda c: c.kind != "category")))
         return encoding
@@ -66,7 +66,7 @@ class Learner:
     def arguments(self, rows: int) -> dict[str, Any]:
         """What the estimator is given for so many training rows, with features by name."""
         chosen = catalog.estimator_arguments(self.model_type, self._settings)
-        implied = _implied_arguments(self.model_type, chosen, rows) if self._adapts else {}
+        implied = _implied_arguments(self.model_type, chosen, rows) if self.adapts else {}
         return {"random_state": self.random_state, **chosen, **implied}
 
     @property
@@ -96,7 +96,7 @@ class Learner:
         estimator = catalog.estimator_class(self.model_type, self.task)(**arguments)
         if weights is not None:
             weights = weights[rows]
-            if self._adapts and catalog.TRAINABLE[self.model_type].sums_weights:
+            if self.adapts and catalog.TRAINABLE[self.model_type].sums_weights:
                 weights = weights / weights.mean()
         try:
             estimator.fit(matrix, response, sample_weight=weights, **fit_arguments)
@@ -136,7 +136,8 @@ class Learner:
         return catalog.with_main_names(self.model_type, self.settings)
 
     @property
-    def _adapts(self) -> bool:
+    def adapts(self) -> bool:
+        """Whether hstat may change what the library is given."""
         return not self.settings.get("library_defaults")
 
     def _library_arguments(
@@ -144,7 +145,7 @@ class Learner:
     ) -> tuple[dict[str, Any], dict[str, Any]]:
         """Arguments for the constructor and for `fit`."""
         arguments = self.arguments(rows)
-        if self._adapts:
+        if self.adapts:
             arguments |= constraints.by_column(arguments, encoding, self.model_type)
         native = [column.kind == "category" for column in encoding.columns]
         ours: dict[str, Any] = {"n_jobs": self.threads}

@@ -12,7 +12,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.ensemble import ExtraTreesRegressor, HistGradientBoostingRegressor
 from threadpoolctl import ThreadpoolController
 
-from hstat.arrays import Floats, Ints
+from hstat.arrays import Floats, Ints, coarsened
 from hstat.models.ensemble import Ensemble, Link, Nodes, in_output, join_trees, sigmoid, softmax
 from hstat.models.predictor import Predictor
 from hstat.models.sklearn_trees import SklearnTrees
@@ -99,8 +99,8 @@ class _SplineTrees(BaseEstimator):
         residuals, curvature = working_residuals(y, score, is_class)
         binned = self._binned(matrix)
         self.members_ = [
-            self._fit_member(binned, residual, weights * row_curvature)
-            for residual, row_curvature in zip(residuals.T, curvature.T, strict=True)
+            self._fit_member(binned, coarsened(residual, residual.std()), weights * row_curvature)
+            for residual, row_curvature in zip(residuals.T, coarsened(curvature.T, 1), strict=True)
         ]
         return self
 

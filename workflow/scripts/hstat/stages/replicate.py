@@ -4,6 +4,7 @@ from typing import Any
 
 import pandas as pd
 
+from hstat.arrays import coarsened
 from hstat.engine.explainer import Explainer
 from hstat.layout import RunFiles
 from hstat.models.fitting import Learner
@@ -37,6 +38,8 @@ def run(
     y, units = data.y.iloc[rows], load_units(files.dataset, rows)
     if kind == "null":
         additive = pd.read_parquet(files.null_model).drop(columns="row")
+        if data.task == "regression" and learner.adapts:
+            additive = coarsened(additive, y.std())
         y = simulate(additive, y, random, learner.target_range, units)
     else:
         drawn = resample(y, data.task == "classification", random, units)
