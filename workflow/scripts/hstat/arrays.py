@@ -59,6 +59,9 @@ def distinct_values(column: pd.Series) -> pd.Index:
 
 def places_among(values: pd.Index, column: pd.Series) -> Ints:
     """Each row's position in `distinct_values`, or -1."""
+    if isinstance(column.dtype, pd.StringDtype):  # looking up each would make an object of each
+        codes, distinct = pd.factorize(column, use_na_sentinel=False)
+        return values.get_indexer(distinct)[codes]
     return values.get_indexer(pd.Index(column, dtype=column.dtype, tupleize_cols=False))
 
 

@@ -157,7 +157,10 @@ class Explainer:
         predictor = model.predictor
         if predictor.refusal or score is None or predictor.ensemble is None:
             return predictor.refusal or predictor.obstacle
-        view = (trace if predictor.has_steps else find_axes)(model, predictor.ensemble, known)
+        if predictor.has_steps:
+            view = trace(model, predictor.ensemble, known, self.threads)
+        else:
+            view = find_axes(model, predictor.ensemble, known)
         if view is None:
             return predictor.obstacle
         ensemble, axes, feature_of = view

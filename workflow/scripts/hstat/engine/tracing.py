@@ -13,6 +13,7 @@ import pandas as pd
 
 from hstat.arrays import Floats, Ints, distinct_values, taken
 from hstat.engine.axes import Axis, LookupAxis, NumberAxis, TreeView
+from hstat.engine.compiled import map_in_threads
 from hstat.models.ensemble import Ensemble, Nodes, with_added_column
 from hstat.models.model import Model
 
@@ -21,12 +22,12 @@ _MIXED_ROWS = 256
 _ROUNDING = 1e-12
 
 
-def trace(model: Model, ensemble: Ensemble, X: pd.DataFrame) -> TreeView | None:
+def trace(model: Model, ensemble: Ensemble, X: pd.DataFrame, threads: int) -> TreeView | None:
     """None if some column of the trees depends on several of the table's."""
     inner = np.flatnonzero(ensemble.nodes.left >= 0)
     added = [] if ensemble.added_column is None else [ensemble.added_column]
     used = np.union1d(np.flatnonzero(np.bincount(ensemble.nodes.column[inner])), added).astype(int)
-    distinct = [_in_order(column) for _, column in X.items()]
+    distinct = map_in_threads(_in_order, [column for _, column in X.items()], threads)
     try:
         with warnings.catch_warnings(action="ignore"):
             found = _Probe(model, distinct, used).sources_and_values()

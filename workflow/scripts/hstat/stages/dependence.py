@@ -26,7 +26,9 @@ def run(files: DatasetFiles, threads: int, *, dependence: str) -> None:
     with one_blas_thread():
         found = find_dependence(
             data,
-            design_or_reason(data) if dependence == "auto" or dataset.time else "not_searched",
+            design_or_reason(data, threads)
+            if dependence == "auto" or dataset.time
+            else "not_searched",
             groups=groups,
             time=time,
             left_out=left_out.drop(columns=[dataset.group, dataset.time], errors="ignore"),

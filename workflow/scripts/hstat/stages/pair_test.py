@@ -23,7 +23,9 @@ def run(files: DatasetFiles, threads: int, *, variant: str) -> None:
         dataset = load_dataset(files, group_dummies=not variant.endswith(variants.DUMMIES))
         data = observations(dataset, variant.startswith(variants.LOG))
     with one_blas_thread():
-        evidence = evidence_of(data, design_or_reason(data), load_dependence(files), threads)
+        evidence = evidence_of(
+            data, design_or_reason(data, threads), load_dependence(files), threads
+        )
     write_table(evidence.table, files.pair_test(variant))
     evidence.test.write(files.pair_test_record(variant))
 

@@ -49,7 +49,7 @@ def pair_evidence(
         raise HstatError("`y` holds infinite or missing numbers. Leave those rows out.")
     index = X.index.to_frame(index=False).set_axis([n or "index" for n in X.index.names], axis=1)
     with one_blas_thread():
-        design = design_or_reason(data)
+        design = design_or_reason(data, threads)
         found = find_dependence(
             data,
             design,

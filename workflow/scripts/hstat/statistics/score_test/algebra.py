@@ -1,10 +1,15 @@
-"""Least squares through cross-products. Leading axes, if any, number a batch of matrices."""
+"""Least squares through cross-products. Leading axes, if any, number a batch of matrices.
+
+The last axis is the table's rows. Threads share them out in fixed blocks, and so change no digit.
+"""
 
 import numpy as np
 
 from hstat.arrays import Floats
+from hstat.engine.compiled import map_in_threads
 
 _ROUNDING = 1e-9
+_BLOCK_ROWS, _MOST_BLOCKS = 4096, 8
 
 
 def gram(terms: Floats) -> Floats:
@@ -21,14 +26,38 @@ def whitening(products: Floats, floor: Floats | float) -> Floats:
     return (vectors / lengths[..., None, :]).swapaxes(-1, -2)
 
 
-def orthonormal(terms: Floats) -> Floats:
+def orthonormal(terms: Floats, threads: int = 1) -> Floats:
     """As many terms as it takes to span these."""
-    products = gram(terms)
+    products = _cross_products(terms, terms, threads)
     lengths = np.sqrt(np.maximum(products.diagonal(), np.finfo(float).tiny))
     transform = whitening(products / lengths / lengths[:, None], _ROUNDING)
-    return transform[transform.any(axis=1)] / lengths @ terms
+    return _combined(transform[transform.any(axis=1)] / lengths, terms, threads)
 
 
-def without(terms: Floats, span: Floats) -> Floats:
+def without(terms: Floats, span: Floats, threads: int = 1) -> Floats:
     """What the orthonormal `span` leaves of the terms."""
-    return terms - (terms @ span.swapaxes(-1, -2)) @ span
+    spanned = _combined(_cross_products(terms, span, threads), span, threads)
+    return np.subtract(terms, spanned, out=spanned)
+
+
+def _blocks(rows: int) -> list[slice]:
+    count = min(2 ** (rows // _BLOCK_ROWS).bit_length(), _MOST_BLOCKS)
+    return [slice(rows * block // count, rows * (block + 1) // count) for block in range(count)]
+
+
+def _cross_products(first: Floats, second: Floats, threads: int) -> Floats:
+    def of_block(rows: slice) -> Floats:
+        return first[..., rows] @ second[..., rows].swapaxes(-1, -2)
+
+    own, *others = map_in_threads(of_block, _blocks(first.shape[-1]), threads)
+    return sum(others, own)
+
+
+def _combined(coefficients: Floats, terms: Floats, threads: int) -> Floats:
+    combined = np.empty((*coefficients.shape[:-1], terms.shape[-1]))
+
+    def fill(rows: slice) -> None:
+        np.matmul(coefficients, terms[..., rows], out=combined[..., rows])
+
+    map_in_threads(fill, _blocks(terms.shape[-1]), threads)
+    return combined

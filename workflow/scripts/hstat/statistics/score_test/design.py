@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from hstat.arrays import Floats, Ints
+from hstat.engine.compiled import map_in_threads
 from hstat.statistics.columns import codes_by_frequency, is_number
 from hstat.statistics.score_test.algebra import gram, orthonormal, whitening, without
 from hstat.statistics.score_test.sides import RESOLUTIONS, Side, model_cells, products, side_of
@@ -64,7 +65,7 @@ class Design:
     sides: list[Side]
 
     @classmethod
-    def of(cls, data: Observations) -> Self:
+    def of(cls, data: Observations, threads: int) -> Self:
         y, unit_of_y, scale = _response(data)
         usable = np.flatnonzero(y >= 0) if scale == "logit" else np.arange(len(y))
         information = _information(y[usable], scale)
@@ -77,13 +78,14 @@ class Design:
         strata = y[usable] if scale == "logit" else np.zeros(len(usable), int)
         rows = usable[_sample(strata, most_rows, np.random.default_rng(0))]
         X, y = data.X.iloc[rows], y[rows]
-        pieces = [main_terms(column, size, most_levels) for _, column in X.items()]
+        columns = [column for _, column in X.items()]
+        pieces = map_in_threads(lambda one: main_terms(one, size, most_levels), columns, threads)
         for members in data.features.values():
             pieces += _within_group(X[members], y) if len(members) > 1 else []
-        additive = orthonormal(np.vstack([np.ones(len(rows)), *pieces]))
+        additive = orthonormal(np.vstack([np.ones(len(rows)), *pieces]), threads)
         if 3 * len(additive) > 2 * len(rows):
             raise _Untestable("too_few_rows")
-        additive = _refined(additive, X, y, scale, size)
+        additive = _refined(additive, columns, y, scale, size, threads)
         weights = np.ones(len(rows)) if data.weights is None else data.weights[rows]
         return cls(
             rows=rows,
@@ -124,10 +126,10 @@ class Design:
         return int(np.clip(self.spare_rows // _ROWS_PER_PRODUCT, 1, _MOST_PRODUCTS))
 
 
-def design_or_reason(data: Observations) -> Design | str:
+def design_or_reason(data: Observations, threads: int) -> Design | str:
     """The design, or the code of the reason why no pair of the table can be tested."""
     try:
-        return Design.of(data)
+        return Design.of(data, threads)
     except _Untestable as error:
         return str(error)
 
@@ -180,17 +182,19 @@ def _sample(strata: Ints, most: int, random: np.random.Generator) -> Ints:
     return np.sort(np.concatenate(chosen))
 
 
-def _refined(additive: Floats, X: pd.DataFrame, y: np.ndarray, scale: Scale, size: int) -> Floats:
+def _refined(
+    additive: Floats, columns: list[pd.Series], y: np.ndarray, scale: Scale, size: int, threads: int
+) -> Floats:
     """With a finer spline for each curve that the first misses.
 
     With many rows, even a small missed bend would pass for an interaction of correlated features.
     """
     responses = (y == np.arange(1, y.max() + 1)[:, None]) if scale == "logit" else y[None]
     residuals, finer = without(responses.astype(float), additive), _FINER * size
-    misfits = np.array([misfit(column, residuals, finer) for _, column in X.items()])
+    misfits = np.array(map_in_threads(lambda one: misfit(one, residuals, finer), columns, threads))
     room = min(_information(y, scale) // 8, _MOST_FINER_TERMS) // finer
     worst = [place for place in np.argsort(-misfits)[:room] if misfits[place] > _CLEAR_MISFIT]
-    return _extended(additive, [main_terms(X.iloc[:, place], finer, 0) for place in worst])
+    return _extended(additive, [main_terms(columns[place], finer, 0) for place in worst])
 
 
 def _extended(additive: Floats, pieces: list[Floats]) -> Floats:

@@ -14,7 +14,6 @@ from sklearn.linear_model import LogisticRegression, PoissonRegressor
 
 from hstat.arrays import Floats
 from hstat.engine.base import Pair
-from hstat.engine.compiled import map_in_threads
 from hstat.statistics.score_test.algebra import gram, orthonormal, whitening, without
 from hstat.statistics.score_test.design import Design
 from hstat.statistics.score_test.units import UnitSums
@@ -54,10 +53,10 @@ class NullFit:
             return 1.0
         return max(float(self.residual @ self.residual) / self.freedom, _LEAST_NOISE)
 
-    def enter(self, pair: Pair, terms: Floats) -> None:
+    def enter(self, pair: Pair, terms: Floats, threads: int) -> None:
         weighted = orthonormal(terms * self.root)
         shared = weighted @ self.paired.T
-        own = without(weighted, self.main) - shared @ self.paired
+        own = without(weighted, self.main, threads) - shared @ self.paired
         transform = whitening(gram(own), _OWN_SHARE)
         transform = transform[transform.any(axis=1)]
         added, before = transform @ own, len(self.paired)
@@ -89,19 +88,19 @@ def fit_null(design: Design, pairs: Mapping[Pair, Floats], threads: int) -> list
     """One fit for numbers or two classes, and for more classes one each and one for their order."""
     if design.scale == "response":
         root = np.sqrt(design.weights)
-        main = design.additive if np.ptp(root) == 0 else orthonormal(design.additive * root)
+        main = orthonormal(design.additive * root, threads) if np.ptp(root) else design.additive
         fits = [NullFit(root, main, root * design.y, np.ones(len(root)))]
     else:
         fits = _by_likelihood(design, pairs, threads)
     for fit in fits:
         for pair, terms in pairs.items():
-            fit.enter(pair, terms)
+            fit.enter(pair, terms, threads)
     return fits
 
 
 def _by_likelihood(design: Design, pairs: Mapping[Pair, Floats], threads: int) -> list[NullFit]:
     y, is_class = design.y, design.scale == "logit"
-    blocks = [orthonormal(without(terms, design.additive)) for terms in pairs.values()]
+    blocks = [orthonormal(without(terms, design.additive, threads)) for terms in pairs.values()]
     scores, *pair_scores = _linear_scores(design, [design.additive, *blocks])
 
     def fit(residual: Floats, variance: Floats, shifts: Floats) -> NullFit:
@@ -112,7 +111,7 @@ def _by_likelihood(design: Design, pairs: Mapping[Pair, Floats], threads: int) -
             pair: pearson * (shifts * score).sum(axis=0)
             for pair, score in zip(pairs, pair_scores, strict=True)
         }
-        main = orthonormal(design.additive * root)
+        main = orthonormal(design.additive * root, threads)
         return NullFit(root, main, pearson * residual, variance, is_class, effects)
 
     if not is_class:
@@ -126,13 +125,13 @@ def _by_likelihood(design: Design, pairs: Mapping[Pair, Floats], threads: int) -
         shifts = chances * deviations
         return fit(values[y] - mean, (shifts * deviations).sum(axis=0), shifts)
 
-    return map_in_threads(of_classes, _class_values(scores, chances), threads)
+    return [of_classes(values) for values in _class_values(scores, chances)]
 
 
 def _linear_scores(design: Design, blocks: list[Floats]) -> list[Floats]:
     """The fitted score, and then the part of it from each block but the first: (scores, rows)."""
     rows = len(design.y)
-    matrix = np.hstack([block.T for block in blocks])
+    matrix = np.vstack(blocks).T
     matrix *= np.sqrt(rows)
     # A light ridge keeps the fit finite where the classes can be separated.
     if design.scale == "logit":

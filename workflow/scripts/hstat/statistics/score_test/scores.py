@@ -52,8 +52,9 @@ def score_pairs(
         for size in [max(_CELLS_PER_BATCH // (len(design.rows) * len(layout.cells) or 1), 4)]
         for start in range(0, len(members), size)
     ]
+    within = max(threads // (len(batches) or 1), 1)
     found = map_in_threads(
-        lambda batch: _score_batch(design, fits, units, *batch), batches, threads
+        lambda batch: _score_batch(design, fits, units, *batch, within), batches, threads
     )
     scores = {pair: score for batch in found for pair, score in batch.items()}
     return {pair: scores[pair] for pair in pairs}
@@ -66,12 +67,15 @@ def _score_batch(
     layout: ProductLayout,
     entered: bool,
     pairs: list[Pair],
+    threads: int,
 ) -> dict[Pair, PairScore]:
     cells = layout.cells + layout.gaps
     terms = np.empty((len(pairs), len(cells), len(design.rows)))
     for (s, t), out in zip(pairs, terms, strict=True):
         products(design.sides[s], design.sides[t], cells, out)
-    by_fit = [_against(fit, units, layout, terms, pairs if entered else []) for fit in fits]
+    by_fit = [
+        _against(fit, units, layout, terms, pairs if entered else [], threads) for fit in fits
+    ]
     # Each has the shape (pairs, fits, resolutions).
     p, plain_p, chi2, freedom = np.array(by_fit).transpose(1, 3, 0, 2)
     shares = _SHARES[: design.resolutions] * (freedom > 0)
@@ -87,15 +91,20 @@ def _score_batch(
 
 
 def _against(
-    fit: NullFit, units: UnitSums, layout: ProductLayout, terms: Floats, entered: list[Pair]
+    fit: NullFit,
+    units: UnitSums,
+    layout: ProductLayout,
+    terms: Floats,
+    entered: list[Pair],
+    threads: int,
 ) -> Floats:
     """Both p-values, the plain chi-square and its degrees of freedom: (4, resolutions, pairs)."""
     weighted = terms * fit.root
     floors = _OWN_SHARE * np.einsum("pij,pij->pi", weighted, weighted)
     flat = weighted.reshape(-1, len(fit.root))
-    own = without(flat, fit.main)
+    own = without(flat, fit.main, threads)
     if len(fit.paired):
-        own = without(own, fit.paired)
+        own = without(own, fit.paired, threads)
     own, targets = own.reshape(terms.shape), np.tile(fit.target, (len(terms), 1))
     for place, pair in enumerate(entered):
         only = fit.only_in(pair)

@@ -111,7 +111,7 @@ class PairSearch:
         cells = model_cells(first.shape, second.shape, step, most, own_values=is_strong)
         self.entered[pair] = products(first, second, cells)
         for fit in self.fits:
-            fit.enter(pair, self.entered[pair])
+            fit.enter(pair, self.entered[pair], self.threads)
 
     @property
     def _room(self) -> int:
