@@ -19,6 +19,7 @@ rule grid:
         small_runs
     conda:
         ENVIRONMENT
+    threads: cores()
     resources:
         **needs(copies=3, minutes=0.01),
     params:

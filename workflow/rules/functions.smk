@@ -14,9 +14,12 @@ def table(wildcards):
     return ancient(path) if Path(path).is_file() and not re.search("[{}]", path) else []
 
 
+def fits_on_one_core(run):
+    return run.model_type == "gradient_boosting"
+
+
 def cores_of_fit(wildcards):
-    """`gradient_boosting` grows one tree at a time, on one core."""
-    return 1 if run_of(wildcards).model_type == "gradient_boosting" else cores()(wildcards)
+    return 1 if fits_on_one_core(run_of(wildcards)) else cores()(wildcards)
 
 
 def units_of(wildcards):

@@ -44,7 +44,7 @@ rule pair_test:
         group_of_test
     conda:
         ENVIRONMENT
-    threads: cores()
+    threads: cores(lambda run: 2 if fits_on_one_core(run) else 1)
     resources:
         **needs(copies=5, minutes=0.05),
     params:

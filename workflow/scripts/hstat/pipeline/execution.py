@@ -24,12 +24,14 @@ from hstat.pipeline.imports import library_versions
 
 LOG_HEADING = "hstat: "
 _THREAD_LIMITS = ("OMP_NUM", "OPENBLAS_NUM", "MKL_NUM", "VECLIB_MAXIMUM")
+_USUAL_THRESHOLD = gc.get_threshold()[0]
 _log = logging.getLogger(__name__)
 
 
 def start_worker() -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # compiled code would not heed KeyboardInterrupt
     os.environ |= {f"{library}_THREADS": "1" for library in _THREAD_LIMITS}
+    gc.set_threshold(100_000)  # until the first job: imports make many objects, and no garbage
     logging.basicConfig(format="%(asctime)s %(message)s", level=logging.WARNING)
     logging.getLogger("hstat").setLevel(logging.INFO)
     logging.captureWarnings(True)
@@ -142,4 +144,5 @@ def _thread_pools(modules_loaded: int) -> Any:
     from threadpoolctl import ThreadpoolController
 
     gc.freeze()  # or every collection would walk through the libraries again
+    gc.set_threshold(_USUAL_THRESHOLD)
     return ThreadpoolController()
