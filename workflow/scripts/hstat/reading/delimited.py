@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -40,7 +41,7 @@ class _TextFile:
         """Straight from the disk, if Arrow can parse the file as it is."""
         is_unchanged = (parsable(block, self.separator) == block for block in self._blocks())
         if self.encoding.startswith("utf-8") and all(is_unchanged):
-            text = pa.input_stream(self.path, "gzip" if is_gzipped(self.path) else None)
+            text = partial(pa.input_stream, self.path, "gzip" if is_gzipped(self.path) else None)
         else:
             text = pa.py_buffer(self.text())
         return split(text, self.separator, types, skip, **converting)

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import groupby
 from operator import attrgetter
 from typing import Any
@@ -70,7 +70,7 @@ def parsable(text: str, separator: str) -> str:
 
 
 def split(
-    text: pa.Buffer | pa.NativeFile,
+    text: pa.Buffer | Callable[[], pa.NativeFile],
     separator: str,
     types: Sequence[pa.DataType],
     skip: int = 0,
@@ -99,7 +99,7 @@ def split(
 
 
 def _parse(
-    text: pa.Buffer | pa.NativeFile,
+    text: pa.Buffer | Callable[[], pa.NativeFile],
     separator: str,
     types: Sequence[pa.DataType],
     skip: int = 0,
@@ -114,21 +114,29 @@ def _parse(
 
     names = list(map(str, range(len(types))))
     block = max(2 * limits.MAX_LINE_BYTES, min(_BLOCK_PER_COLUMN * len(names), _LARGEST_BLOCK))
-    table = csv.read_csv(
-        text,
-        # Threads would not number the uneven rows, and take a third more CPU time.
-        csv.ReadOptions(
-            column_names=names, skip_rows_after_names=skip, block_size=block, use_threads=False
-        ),
-        csv.ParseOptions(
-            delimiter=_delimiter(separator),
-            newlines_in_values=True,
-            ignore_empty_lines=False,
-            invalid_row_handler=set_aside,
-        ),
-        csv.ConvertOptions(column_types=dict(zip(names, types, strict=True)), **converting),
-    )
-    return table, uneven
+
+    def read(threads: bool) -> pa.Table:
+        return csv.read_csv(
+            text() if callable(text) else text,
+            csv.ReadOptions(
+                use_threads=threads,
+                block_size=block,
+                skip_rows_after_names=skip,
+                column_names=names,
+            ),
+            csv.ParseOptions(
+                delimiter=_delimiter(separator),
+                newlines_in_values=True,
+                ignore_empty_lines=False,
+                invalid_row_handler=None if threads else set_aside,
+            ),
+            csv.ConvertOptions(column_types=dict(zip(names, types, strict=True)), **converting),
+        )
+
+    try:
+        return read(threads=True), []
+    except pa.ArrowInvalid:  # only a single thread can number the uneven rows
+        return read(threads=False), uneven
 
 
 def _delimiter(separator: str) -> str:

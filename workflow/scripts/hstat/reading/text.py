@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO, TextIO, cast
 
+import numpy as np
+
 from hstat import limits
 from hstat.errors import HstatError
 from hstat.reading.sizes import refuse_oversize, refuse_unpacked
@@ -32,7 +34,8 @@ def survey(path: Path) -> TextSurvey:
     words: list[bytes] = []
     with _open_bytes(path) as file:
         while block := file.read(limits.MAX_LINE_BYTES):
-            ends = block.count(b"\n") or block.count(b"\r")
+            feeds = np.frombuffer(block, np.uint8) == ord("\n")  # faster than bytes.count
+            ends = int(np.count_nonzero(feeds)) or block.count(b"\r")
             is_last = len(block) < limits.MAX_LINE_BYTES
             if not ends and not is_last:
                 raise HstatError(
