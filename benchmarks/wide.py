@@ -1,6 +1,6 @@
 """Every feature, on shapes of table that the engine was not tuned to.
 
-python benchmarks/wide.py [python] [pipeline]
+python benchmarks/wide.py [python] [with_target] [pipeline]
 """
 
 import argparse
@@ -35,6 +35,11 @@ def with_levels(rows: int, levels: int) -> pd.DataFrame:
     return table.assign(x0=pd.Categorical([f"site {number}" for number in site]), y=y)
 
 
+def two_classes(rows: int, features: int) -> pd.DataFrame:
+    table = friedman(rows, features)
+    return table.assign(y=table["y"] > table["y"].quantile(0.7))
+
+
 def shipped(load: Any) -> pd.DataFrame:
     return load(as_frame=True).frame.rename(columns={"target": "y"})
 
@@ -54,6 +59,27 @@ def python() -> Iterator[list[str]]:
         yield [name, *(f"{taken:.2g}" for taken in time_functions(model, table, functions))]
 
 
+def with_target() -> Iterator[list[str]]:
+    yield ["LightGBM on", "Fit", "`pairwise`", "With `y`", "`report`"]
+    for name, table, model in [
+        ("500 x 10", friedman(500, 10), LGBMRegressor),
+        ("200,000 x 30", friedman(200_000, 30), LGBMRegressor),
+        ("50,000 x 10, 1,000 levels", with_levels(50_000, 1000), LGBMRegressor),
+        ("Breast cancer, 569 x 30", shipped(load_breast_cancer), LGBMClassifier),
+        ("Two classes, 50,000 x 20", two_classes(50_000, 20), LGBMClassifier),
+    ]:
+        yield [name, *(f"{taken:.2g}" for taken in time_with_target(model(verbose=-1), table))]
+
+
+def time_with_target(model: Any, table: pd.DataFrame) -> Iterator[float]:
+    X, y = table.drop(columns="y"), table["y"]
+    yield seconds(lambda: model.fit(X, y))
+    yield seconds(lambda: hstat.pairwise(model, X))
+    yield seconds(lambda: hstat.pairwise(model, X, y=y))
+    with tempfile.TemporaryDirectory() as folder:
+        yield seconds(lambda: hstat.report(model, X, y=y, path=Path(folder, "report.html")))
+
+
 def time_functions(model: Any, table: pd.DataFrame, functions: list[str]) -> Iterator[float]:
     X = table.drop(columns="y")
     yield seconds(lambda: model.fit(X, table["y"]))
@@ -66,7 +92,7 @@ def time_functions(model: Any, table: pd.DataFrame, functions: list[str]) -> Ite
 
 def pipeline() -> Iterator[list[str]]:
     yield ["`hstat run`, start-up included", "Seconds", "Slowest stages"]
-    lightgbm = {"model_type": "lightgbm"}
+    lightgbm, auto = {"model_type": "lightgbm"}, {"model_type": "auto"}
     replicates = {"analysis": {"null_replicates": 99, "bootstrap_replicates": 50}}
     per_pair = {"analysis": {"pair_batches": "per_pair"}}
     for name, table, suffix, model, target in [
@@ -78,6 +104,10 @@ def pipeline() -> Iterator[list[str]]:
         ("LightGBM, 5,000 x 500", friedman(5000, 500), "csv", lightgbm, "all"),
         ("Forest, 20,000 x 10, 500 levels", with_levels(20_000, 500), "csv", {}, "all"),
         ("LightGBM, digits, 10 classes", shipped(load_digits), "csv", lightgbm, "all"),
+        ("`auto`, 40 x 5", friedman(40, 5), "csv", auto, "all"),
+        ("`auto`, breast cancer, `export`", shipped(load_breast_cancer), "csv", auto, "export"),
+        ("`auto`, two classes, 20,000 x 20", two_classes(20_000, 20), "csv", auto, "all"),
+        ("`auto`, 1,000,000 x 20, `tables`", friedman(1_000_000, 20), "csv", auto, "tables"),
     ]:
         with tempfile.TemporaryDirectory() as folder:
             yield [name, *time_run(Path(folder), table, suffix, model, target)]
@@ -99,9 +129,9 @@ def time_run(
 
 
 def main() -> None:
-    tables = {"python": python, "pipeline": pipeline}
+    tables = {"python": python, "with_target": with_target, "pipeline": pipeline}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", metavar="|".join(tables), help="both by default")
+    parser.add_argument("names", nargs="*", metavar="|".join(tables), help="all by default")
     warm_up()
     for name in parser.parse_args().names or tables:
         print_table(tables[name]())
