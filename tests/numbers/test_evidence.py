@@ -280,3 +280,17 @@ def test_a_model_with_a_log_link_is_tested_on_the_log_scale(tmp_path, source):
     files = finished_run(tmp_path, X.assign(y=y), "y", model_type=model_type, model_settings=chosen)
     test = read_json(files.record)["test"]
     assert (test["scale"], test["confirmed"]) == ("log", 0)
+
+
+def test_the_test_survives_a_failure_of_numpys_eigenvalues(monkeypatch):
+    """It happens in about one table of ten thousand, and depends on the processor."""
+    random = np.random.default_rng(0)
+    X = pd.DataFrame(random.normal(size=(200, 3)), columns=list("abc"))
+    y = X["a"] * X["b"] + 3 * random.normal(size=200)
+    expected = pair_evidence(X, y).table["p_value"]
+
+    def fail(_):
+        raise np.linalg.LinAlgError("Eigenvalues did not converge")
+
+    monkeypatch.setattr(np.linalg, "eigh", fail)
+    assert pair_evidence(X, y).table["p_value"].tolist() == pytest.approx(expected.tolist())

@@ -154,11 +154,13 @@ def test_a_sweep_computes_only_its_new_runs_and_replicates(tmp_path):
 def test_one_job_a_pair_gives_the_same_numbers_and_leaves_no_other_batch(finished):
     before = finished.read()
     finished.change(analysis={"pair_batches": "per_pair"})
-    ran = names(finished.jobs_run_by("tables", "--forcerun", "overall"))
-    assert ran == {"overall", "pd2d-1-of-3", "pd2d-2-of-3", "pd2d-3-of-3", "aggregate", "summary"}
+    ran = names(finished.jobs_run_by("tables"))
+    assert ran == {"pd2d-1-of-3", "pd2d-2-of-3", "pd2d-3-of-3", "aggregate", "summary"}
     pd.testing.assert_frame_equal(finished.read(), before, rtol=1e-12)
     assert not list(finished.results.rglob("*-of-2.parquet"))
     assert not finished.due("tables")
+    finished.change(models={"m": {"max_depth": 2}})
+    assert {"train", "pd2d-3-of-3", "aggregate"} < names(finished.jobs_run_by("tables"))
 
 
 def test_no_module_is_imported_in_a_way_that_fingerprints_would_miss():

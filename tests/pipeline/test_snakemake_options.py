@@ -1,6 +1,7 @@
 """Snakemake's own options do what its users expect."""
 
 import csv
+import json
 import zipfile
 
 import pytest
@@ -82,6 +83,8 @@ def test_touch_accepts_new_settings_but_not_an_edited_file(finished):
     assert finished.jobs_run_by("figures", "--touch") <= {"d/m/workbook"}
     assert finished.files(".")[finished.results / "d/m/model.joblib"] in before.values()
     assert finished.due("figures") == {"d/m/workbook"}
+    stages = json.loads((finished.results / "d/m/manifest.json").read_bytes())["stages"]
+    assert stages["train"]["touched"] == "settings have changed: 'max_depth'"
 
 
 def test_until_stops_there_and_leaves_no_page_of_the_earlier_tables(finished):

@@ -101,7 +101,20 @@ def test_skip_rows_counts_as_excel_does(tmp_path, save):
     assert_same(preprocessed(tmp_path, content, skip_rows=[4, 5, 15]).table, TABLE.drop([0, 9]))
 
 
-@pytest.mark.parametrize("unit", ["㎡", "元/月", "室", " kg", "°C", " mg·L-1", "m2", "元", " km/h"])
+WITH_DIGITS = [" 10^9/L", "×10⁹/L", "mg/100g", " L/100km", " mL/min/1.73m2", " 1/s", " g/100 mL"]
+
+
+def test_numbers_with_an_ending_that_is_not_understood_stop_the_run(tmp_path):
+    with pytest.raises(HstatError, match="'y' holds more than a number"):
+        preprocessed(tmp_path, rows_of(TABLE, y=lambda value: f"{value:g} per 5 g"))
+    table = TABLE.assign(dose=TABLE["y"] + 0.001)
+    with pytest.raises(HstatError, match="'dose' holds more than a number"):
+        preprocessed(tmp_path, rows_of(table, dose=lambda value: f"{value:g} per 5 g"))
+
+
+@pytest.mark.parametrize(
+    "unit", ["㎡", "元/月", "室", " kg", "°C", " mg·L-1", "m2", "元", " km/h", *WITH_DIGITS]
+)
 def test_one_unit_throughout_is_read_and_recorded(tmp_path, unit):
     def written(value):
         return f"{value:g}{unit}"

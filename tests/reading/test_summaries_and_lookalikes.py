@@ -6,6 +6,7 @@ import re
 
 import numpy as np
 import openpyxl
+import pandas as pd
 import pytest
 from saved_tables import as_workbook, assert_same, clean_table, preprocessed
 
@@ -38,6 +39,13 @@ def row(label, values):
 )
 def test_closing_statistics_are_skipped(tmp_path, footer):
     assert_same(preprocessed(tmp_path, [HEADER, *ROWS, *footer]).table, TABLE)
+
+
+@pytest.mark.parametrize("labels", [str, "category"])
+def test_a_total_is_skipped_in_parquet_too(tmp_path, labels):
+    saved = pd.DataFrame([*ROWS, row("Total", VALUES.sum(0))], columns=HEADER)
+    content = saved.astype({"name": labels}).to_parquet()
+    assert_same(preprocessed(tmp_path, content, "table.parquet").table, TABLE)
 
 
 @pytest.mark.parametrize(

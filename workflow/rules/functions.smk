@@ -45,8 +45,12 @@ def batch_count(wildcards):
         return batches
     import pyarrow.parquet
 
+    pair_list, mark = map(Path, filled([RUN.pair_list, PAIRS_LISTED], wildcards))
+    # Snakemake makes no missing file for results that exist, and would see no job after this one.
+    if pair_list.exists() and mark.parent.exists() and not mark.exists():
+        mark.touch()
     checkpoints.count_pairs.get(**wildcards)
-    return pyarrow.parquet.read_metadata(*filled([RUN.pair_list], wildcards)).num_rows
+    return pyarrow.parquet.read_metadata(pair_list).num_rows
 
 
 def each_batch(path_of):

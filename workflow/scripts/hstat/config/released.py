@@ -40,9 +40,10 @@ def table_keys(dataset: dict[str, Any], export: Path) -> dict[str, Any]:
         keys["feature_cols"] = columns(
             "number", "boolean", "category", "constant", "missing feature"
         )
-    # Cells such as 2室 were levels, and are now numbers.
+    # Cells such as 2室 were levels, and are now numbers or a fault.
     levels = columns("category", "classification", "not numeric")
-    with_units = [name for name in levels if table.columns[name].written is not None]
+    read = (table.columns[name] for name in levels)
+    with_units = [one.name for one in read if one.written is not None or one.fault]
     keys["categorical_cols"] = [*keys["categorical_cols"], *with_units]
     count = int(record.loc[record["decision"] == "read", "count"].item())
     numeric = [name for name in columns("number", "regression") if name in raw]

@@ -108,8 +108,8 @@ class AnalysisConfig(Section):
     """Folds for cross-validated scores of a model that you set yourself; 0 for none."""
     grid_points: Count = Field(default=20, ge=2, le=limits.MAX_GRID_POINTS)
     """Points in a numeric feature's grid."""
-    grid_percentiles: Annotated[list[float | str], AfterValidator(values.percentile_range)] = Field(
-        default=[5.0, 95.0]
+    grid_percentiles: Annotated[list[float | str], BeforeValidator(values.percentile_range)] = (
+        Field(default=[5.0, 95.0])
     )
     """The grid's two ends, from 0 to 100. If both are at most 1, add percent signs."""
     grid_spacing: Annotated[Literal["quantile", "even"], Chosen] = "quantile"

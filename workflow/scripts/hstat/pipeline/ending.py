@@ -87,9 +87,9 @@ class Ending:
                 if record and name not in self._spoilt and max(dates) > record.date:
                     earlier = ((job, self._records.get(job)) for job in record.inputs)
                     inputs = {job: one.content_hash for job, one in earlier if one}
-                    self._records.put(
-                        name, replace(record, stamp=stamp, inputs=inputs, date=max(dates))
-                    )
+                    touched = self._stamps.change(name, stamp) or record.touched
+                    accepted = replace(record, stamp=stamp, inputs=inputs, touched=touched)
+                    self._records.put(name, replace(accepted, date=max(dates)))
 
     def tidy_and_tell(self, is_deletion: bool) -> list[str]:
         words = []
@@ -255,7 +255,7 @@ def _stage(record: JobRecord) -> dict[str, Any]:
         "seconds": record.seconds,
         "threads": record.threads,
         "code_sha256": record.stamp["code"],
-    }
+    } | ({"touched": record.touched} if record.touched else {})
 
 
 def _shortened(lines: list[str], where: str) -> list[str]:

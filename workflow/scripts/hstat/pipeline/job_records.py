@@ -31,6 +31,7 @@ class JobRecord:
     seconds: float = 0.0
     threads: int = 1
     versions: dict[str, str] = field(default_factory=dict)
+    touched: str | None = None  # the change despite which `--touch` accepted the files
 
     @cached_property
     def content_hash(self) -> str:

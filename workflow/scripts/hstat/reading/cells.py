@@ -36,11 +36,13 @@ _NUMBER = re.compile(
     rf"([+-]?) ?({_CURRENCY})? *([+-]?)([.,]?[0-9](?:[0-9.,' ]*[0-9])?\.?)"
     rf"(?:[eE]([+-]?[0-9]{{1,3}}))? *(%|‰|{_CURRENCY})?"
 )
-# kg, ㎡, 元/月, m2, mg·L-1. No other digit, so that 3室2厅 is no number.
-_WITH_UNIT = re.compile(
-    r"(.*?[0-9]) ?([^\s!-@\[-`{-~±×]"
-    r"(?:[^\s0-9,;:.<>~±×+-]|(?<=[A-Za-z^])(?:-[123]|[23])(?![0-9])| (?=[A-Za-z])){0,11})"
+# kg, ㎡, 元/月, m2, mg·L-1, mg/100g, 10^9/L. No other digit, so that 3室2厅 is no number.
+_UNIT_START = r"[^\s!-@\[-`{-~±×]|(?:(?<= )|[×*] ?)(?:1|10\^-?[0-9]+|10[⁰¹²³⁴-⁹]+)/(?=[^\W\d])"
+_UNIT_PART = (
+    r"[^\s0-9,;:.<>~±×+-]|(?<=[A-Za-z^])(?:-[123]|[23])(?![0-9])| (?=[A-Za-z])"
+    r"|(?<=/)(?:10+|1\.73|24)(?= ?[^\W\d])"
 )
+_WITH_UNIT = re.compile(rf"(.*?[0-9]) ?((?:{_UNIT_START})(?:{_UNIT_PART}){{0,11}})")
 # Endings that make a label of a number: sample 3号, group 2组, station 1001A, 60岁以上.
 _LABEL_ENDING = re.compile(r"[0-9]+[ABab]|[0-9]{16}.*|.*(?:[号號组組班区區栋棟类類型]|以[上下内])")
 _BRACKETED = re.compile(rf"((?:{_CURRENCY})?) *\(([^-+]+)\)")

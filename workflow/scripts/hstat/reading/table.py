@@ -89,7 +89,7 @@ def read_table(path: Path, **settings: Any) -> Table:
 def _read_table(path: Path, options: ReadingOptions) -> Table:
     body = _read_body(path, options)
     table = _typed_table(path, body, options)
-    if options.as_text or options.keep_rows == "all" or table.notes[0].detail == "parquet":
+    if options.as_text or options.keep_rows == "all":
         return table
     target = [table.columns[name] for name in matches(options.target or "", table.columns)]
     found = find_summaries(list(table.columns.values()), target[0] if target else None)

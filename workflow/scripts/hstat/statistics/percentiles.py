@@ -13,7 +13,7 @@ def percentile_ends(given: Percentiles) -> tuple[float, float]:
         low, high = (float(str(end).removesuffix("%")) for end in given)
     except (TypeError, ValueError):
         low = high = float("nan")
-    if not 0 <= low < high <= 100:
+    if isinstance(given, str) or not 0 <= low < high <= 100:
         raise HstatError(
             f"`grid_percentiles` takes two rising numbers from 0 to 100, as [5, 95], not {given}"
         )

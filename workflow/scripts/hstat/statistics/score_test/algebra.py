@@ -3,7 +3,10 @@
 The last axis is the table's rows. Threads share them out in fixed blocks, and so change no digit.
 """
 
+from functools import partial
+
 import numpy as np
+from scipy import linalg
 
 from hstat.arrays import Floats
 from hstat.engine.compiled import map_in_threads
@@ -16,12 +19,21 @@ def gram(terms: Floats) -> Floats:
     return terms @ terms.swapaxes(-1, -2)
 
 
+def eigen(products: Floats) -> tuple[Floats, Floats]:
+    """Values and vectors. numpy's quick method can fail where many values are equal."""
+    try:
+        return np.linalg.eigh(products)
+    except np.linalg.LinAlgError:
+        by_qr = np.vectorize(partial(linalg.eigh, driver="ev"), signature="(n,n)->(n),(n,n)")
+        return by_qr(products)
+
+
 def whitening(products: Floats, floor: Floats | float) -> Floats:
     """What makes terms with these cross-products orthonormal.
 
     A direction whose squared length is at most `floor` gets a row of zeros.
     """
-    values, vectors = np.linalg.eigh(products)
+    values, vectors = eigen(products)
     lengths = np.sqrt(np.where(values > np.asarray(floor)[..., None], values, np.inf))
     return (vectors / lengths[..., None, :]).swapaxes(-1, -2)
 

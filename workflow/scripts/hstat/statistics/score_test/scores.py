@@ -10,7 +10,7 @@ from scipy.special import fdtrc
 from hstat.arrays import Floats
 from hstat.engine.base import Pair
 from hstat.engine.compiled import map_in_threads
-from hstat.statistics.score_test.algebra import gram, whitening, without
+from hstat.statistics.score_test.algebra import eigen, gram, whitening, without
 from hstat.statistics.score_test.design import Design
 from hstat.statistics.score_test.fits import NullFit
 from hstat.statistics.score_test.sides import ProductLayout, layout_of, products
@@ -124,9 +124,7 @@ def _against(
         down, across = np.ix_(places, places)
         transform = whitening(lengths[:, down, across], floors[:, places].mean(axis=1))
         freedom = transform.any(axis=2).sum(axis=1)
-        variances, axes = np.linalg.eigh(
-            transform @ spread[:, down, across] @ transform.swapaxes(1, 2)
-        )
+        variances, axes = eigen(transform @ spread[:, down, across] @ transform.swapaxes(1, 2))
         transform = axes.swapaxes(1, 2) @ transform
         squares = (transform @ scores[:, places])[..., 0] ** 2
         # A sandwich comes out too small by chance, and where a region happens to hold no events.
