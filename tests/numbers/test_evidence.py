@@ -294,3 +294,10 @@ def test_the_test_survives_a_failure_of_numpys_eigenvalues(monkeypatch):
 
     monkeypatch.setattr(np.linalg, "eigh", fail)
     assert pair_evidence(X, y).table["p_value"].tolist() == pytest.approx(expected.tolist())
+
+
+def test_classes_that_main_effects_separate_are_not_testable():
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(300, 3)), columns=list("abc"))
+    X["a"] += 2 * np.sign(X["a"])
+    assert pair_evidence(X, X["a"] > 0, scale="logit").test.untestable == "separated"
+    assert pair_evidence(X, X["a"] * X["b"] > 0, scale="logit").test.confirmed == 1

@@ -108,7 +108,7 @@ def test_the_grid_estimator_knows_the_error_of_its_background(tmp_path):
 
     def pairs(**sample):
         grid.run(files, 1, **grids, **sample, group_dummies=False)
-        pd1d.run(files, 1, **output)
+        pd1d.run(files, 1, **output, **sample)
         pd2d.run(files, 1, **output, **sample, batch=1, batches=1, estimator="grid")
         variances = Variances.from_table(pd.read_parquet(files.variances(1, 1)), ["1"])
         return pair_table(variances, "H2")
@@ -182,3 +182,21 @@ def test_batches_threads_python_and_the_audit_agree(tmp_path):
             left -= np.average(left, weights=rows["weight"])
             variance += max(np.average(left**2 - rows["noise_residual"], weights=rows["weight"]), 0)
         assert_allclose(variance, pair.var_residual, rtol=1e-9)
+
+
+def test_the_curve_of_a_rare_event_uses_all_rows_or_a_sample_that_beats_a_random_one(monkeypatch):
+    X, grade = table(4000, classes=30)
+    model = HistGradientBoostingClassifier(max_iter=12, max_leaf_nodes=10).fit(X, grade == 29)
+    expected = [model.predict_proba(X.assign(x2=value))[:, 1].mean() for value in (0, 1.5)]
+
+    def error(**options):
+        options["grid"] = {"x2": [0, 1.5]}
+        curves = (
+            hstat.partial_dependence(model, X, "x2", random_state=seed, **options)["pd"]
+            for seed in range(10)
+        )
+        return np.sqrt(np.mean([(curve / expected - 1) ** 2 for curve in curves]))
+
+    assert error() < 1e-9
+    monkeypatch.setattr(sampling, "_CURVE_EFFORT", 1)  # as for a wide table: 500 rows
+    assert error() < error(pd_sample_size=500) / 2

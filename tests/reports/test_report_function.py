@@ -9,9 +9,11 @@ import pandas as pd
 import pytest
 from reported import table
 from sklearn.compose import make_column_transformer
+from sklearn.datasets import make_friedman1
 from sklearn.ensemble import GradientBoostingClassifier, RandomForestRegressor
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.tree import DecisionTreeRegressor
 
 import hstat
 from hstat.api import reporting
@@ -82,3 +84,10 @@ def test_a_label_for_no_column_is_refused(tmp_path):
     X = table(40)[["a", "b"]].add_prefix("dose_")
     with pytest.raises(hstat.HstatError, match=r"no column 'does_a'.*Did you mean 'dose_a'"):
         hstat.report(lambda t: t.dose_a, X, path=tmp_path / "r.html", labels={"does_a": "Dose"})
+
+
+def test_a_pipeline_is_named_with_its_model(tmp_path):
+    X, y = make_friedman1(60, 5, random_state=0)
+    model = make_pipeline(StandardScaler(), DecisionTreeRegressor(max_depth=3)).fit(X, y)
+    hstat.report(model, X, path=tmp_path / "report.html")
+    assert "Pipeline: DecisionTreeRegressor" in (tmp_path / "report.html").read_text("utf-8")

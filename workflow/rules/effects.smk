@@ -54,7 +54,7 @@ rule pd1d:
         **needs(copies=4, minutes=0.1),
     params:
         stage=stage("pd1d"),
-        settings=settings(*OUTPUT, "curve_rows"),
+        settings=settings(*OUTPUT, "pd_sample_size random_state curve_rows"),
     run:
         launch(input, params, log, threads, conda_env)
 

@@ -114,7 +114,7 @@ def _write_unscored(files: RunInMemory, analysis: Analysis) -> None:
         weighted=analysis.weights is not None,
         group_dummies=True,
         model_type="file",
-        model_class=type(model.predictor.model).__name__,
+        model_class=model.predictor.full_name,
     ).write(files.training)
     write_table(pd.DataFrame({"metric": [], "value": []}).astype({"metric": str}), files.scores)
     importance = pd.DataFrame({"feature": names, "permutation_importance": float("nan")})

@@ -93,8 +93,9 @@ class AnalysisConfig(Section):
     split_by_unit: bool = _STANDARD["split_by_unit"]
     """Whether dependent rows, and copies of a row, stay on one side of the split."""
     curve_rows: Annotated[Literal["all", "sample"], Chosen] = _STANDARD["curve_rows"]
-    """The rows that PD curves and surfaces average over: all, where the output is a sum over
-    trees, or the sample of `pd_sample_size`. The `grid` estimator always takes the sample."""
+    """The rows that PD curves and surfaces average over: [as many as the statistics
+    use](statistics.md#which-rows), or the sample of `pd_sample_size`. The `grid` estimator
+    always takes the sample."""
     pd_sample_size: Annotated[int | Literal["auto"], BeforeValidator(values.sample_size)] = (
         _STANDARD["pd_sample_size"]
     )

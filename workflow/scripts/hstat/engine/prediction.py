@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from tqdm.auto import tqdm
+from tqdm import tqdm
 
 from hstat.arrays import Floats, Ints, distinct_rows, taken
 from hstat.engine.base import Engine, Item, Subset, grid_product

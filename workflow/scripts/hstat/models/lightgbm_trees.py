@@ -21,7 +21,7 @@ from hstat.models.ensemble import (
     sigmoid,
     softmax,
 )
-from hstat.models.predictor import Predictor, given_names
+from hstat.models.predictor import Obstacle, Predictor, given_names
 
 # A split's `decision_type` packs these flags, and above them what counts as missing.
 _IS_CATEGORICAL, _DEFAULT_LEFT = 1, 2
@@ -89,6 +89,12 @@ class LightGBMTrees(Predictor):
         raise HstatError(
             f"The model was trained on {len(stored)} categorical columns, but the table has "
             f"{len(labelled)} ({listed(frame.columns[labelled])}). Make the same ones categorical."
+        )
+
+    @property
+    def obstacle(self) -> Obstacle:
+        return Obstacle(
+            "not_trees", f"{self.name}(linear_tree=True)" if self._members else self.name
         )
 
     @cached_property

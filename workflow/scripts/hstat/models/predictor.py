@@ -58,6 +58,12 @@ class Predictor:
         return getattr(self.model, "__name__", type(self.model).__name__)
 
     @property
+    def full_name(self) -> str:
+        """With the models inside it, as a paper should name it."""
+        steps = getattr(self.model, "steps", None)
+        return f"{self.name}: {type(steps[-1][1]).__name__}" if steps else self.name
+
+    @property
     def column_names(self) -> list[str] | None:
         """The names that the model was trained on, if it had any."""
         return given_names(getattr(self.model, "feature_names_in_", None), "Column_{}")

@@ -70,6 +70,11 @@ class _Wrapper(Predictor):
         self.members = members
 
     @property
+    def full_name(self) -> str:
+        inner = dict.fromkeys(member.full_name for member in self.members)
+        return f"{self.name}: {', '.join(inner)}"
+
+    @property
     def columns_without_levels(self) -> list[str]:
         return [name for member in self.members for name in member.columns_without_levels]
 

@@ -48,7 +48,7 @@ def run(
         method=explainer.method,
         prediction_reason=PredictionReason(**asdict(obstacle)) if obstacle else None,
         exact_rows=len(engine.rows),
-        background_rows=len(X if curve_rows == "all" and sampling.is_exact else sampling.sample),
+        background_rows=len(sampling.curve_engine.rows if curve_rows == "all" else sampling.sample),
         tile_seed=random_state if sampling.is_tiled else None,
         pair_features=len({feature for pair in pairs for feature in pair}),
         threeway_features=len(for_triples) if len(for_triples) >= 3 else 0,

@@ -41,7 +41,7 @@ def run(
     explainer = loaded.explainer(threads, grids)
     sampling = Sampling(explainer, pd_sample_size, random_state, for_pairs=True)
     sample, errors = loaded.background, {}
-    if len(sample) == len(X) or (curve_rows == "all" and sampling.is_exact):
+    if len(sample) == len(X) or curve_rows == "all":
         surfaces = sampling.curve_engine.on_grids(pairs, grids)
     elif estimator == "grid":
         surfaces, found = surfaces_and_errors(explainer, sample, pairs, grids)

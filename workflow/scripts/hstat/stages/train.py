@@ -105,7 +105,7 @@ def _write(
         weighted=data.weights is not None,
         group_dummies=group_dummies,
         model_type=model_type,
-        model_class=model.predictor.name,
+        model_class=model.predictor.full_name,
         too_small_to_stratify=trained.too_small_to_stratify,
         model_classes=model.classes,
         target_factor=model.target_factor,

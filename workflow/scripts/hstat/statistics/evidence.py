@@ -88,9 +88,12 @@ def evidence_of(
     if design.spare_rows < _FEWEST_SPARE_ROWS:
         return Evidence(untested, replace(record, untestable="too_few_rows"), dependence.record)
     search = PairSearch(design, units, fit_null(design, {}, threads), threads)
+    is_separated = design.scale == "logit" and _separates_classes(design, search.fits)
     scores = dict(sorted(search.scores().items()))
     p_values = np.array([score.p_value for score in scores.values()])
     counted = record.pairs - int(np.isnan(p_values).sum())
+    if is_separated and not (p_values * counted <= LEVEL).any():
+        return Evidence(untested, replace(record, untestable="separated"), dependence.record)
     strengths = _strengths(design, search.fits, np.array([s.explained for s in scores.values()]))
     twins = _twins(data)
     sides = {"1": list(scores), "2": [pair[::-1] for pair in scores]}
@@ -122,6 +125,11 @@ def holm(p_values: Floats, count: int) -> Floats:
     adjusted = np.empty(len(order))
     adjusted[order] = np.maximum.accumulate(p_values[order] * (count - np.arange(len(order))))
     return np.minimum(adjusted, 1)
+
+
+def _separates_classes(design: Design, fits: list[NullFit]) -> bool:
+    """Whether every row's own class is the likelier one, which leaves a pair nothing to explain."""
+    return all((fit.target**2 < design.weights).all() for fit in fits[:-1] or fits)
 
 
 def _strengths(design: Design, fits: list[NullFit], explained: Floats) -> tuple[Floats, Floats]:

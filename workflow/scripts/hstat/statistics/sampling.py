@@ -31,6 +31,8 @@ _QUICK = 2**16
 _EFFORTS = [2**power for power in range(19, 25)]
 # Up to so many rows, a leader uses all, which leaves far less error than any sample does.
 _LEADER_ROWS = 2**15
+# Rows times features squared times outputs, which the surfaces of all pairs cost.
+_CURVE_EFFORT = 2**19
 _TOP, _MOST_LEADERS = 10, 40
 _RELATIVE_ERROR = 0.018
 # A pair that is within so many standard errors of the top may belong there.
@@ -74,7 +76,12 @@ class Sampling:
 
     @cached_property
     def curve_engine(self) -> Engine:
-        """On all rows where f is a sum over trees, and otherwise on the simple sample."""
+        """On all rows where f is a sum over trees, and otherwise on a sample."""
+        if self.is_tiled:
+            features, outputs = self.explainer.features.shape[1], len(self.explainer.output.names)
+            size = max(_CURVE_EFFORT // (features**2 * outputs), self._size)
+            drawn = self.explainer.draw(min(size, _LEADER_ROWS), self._random(1))
+            return self.explainer.engine(drawn.rows, drawn.weights)
         sample = None if self.is_exact else self.sample
         return self.explainer.engine(sample, for_pairs=self._for_pairs, only=self._only)
 

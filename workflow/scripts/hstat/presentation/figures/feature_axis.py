@@ -151,7 +151,12 @@ def _lay_numbers(ax: Axes, direction: str, points: pd.DataFrame, language: str) 
     marks = values
     if len(values) > 5 or not ticks.have_room(values, per_unit, size, direction):
         whole = bool(np.all(values % 1 == 0))
-        marks = ticks.spaced_ticks(edges[0], edges[-1], length - room, size, direction, whole=whole)
+        inches = length - room
+        if len(missing) and direction == "x":  # the last label must end before that word
+            widest = max(text.width(label, size) for label in ticks.tick_labels(marks.round()))
+            inches -= min(widest / 2, inches / 4)
+        high = edges[0] + inches / per_unit
+        marks = ticks.spaced_ticks(edges[0], high, inches, size, direction, whole=whole)
     labels = ticks.tick_labels(marks)
     positions = values
     if len(missing):

@@ -61,6 +61,8 @@ def total(run: DescribedRun) -> Iterator[str]:
         yield run.say("results.total.constant", output=run.output)
     elif is_interaction(share):
         yield run.say("results.total.some", output=run.output, H2=number(share), of=percent(share))
+        if run.record.exact_rows < run.record.prepared_rows:
+            yield run.say("results.total.sampled", rows=run.record.exact_rows)
     else:
         yield run.say("results.total.none", output=run.output)
 

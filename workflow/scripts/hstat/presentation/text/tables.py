@@ -112,8 +112,9 @@ def _columns(run: DescribedRun, rows: pd.DataFrame) -> list[PrintedColumn]:
 def _settings(run: DescribedRun) -> pd.DataFrame:
     record, say, trained_here = run.record, run.say, run.is_trained_here
     averaged = record.exact_rows if record.estimator == "exact" else record.background_rows
+    rows_key = "pd_rows"
     if record.estimator == "exact" and record.tile_seed is not None:
-        averaged = run.results.pairs["rows"].max()
+        rows_key, averaged = "tiled_rows", run.results.pairs["rows"].max()
     counts = {
         "cv_folds": record.cv_folds,
         "null_replicates": record.null_replicates,
@@ -132,7 +133,7 @@ def _settings(run: DescribedRun) -> pd.DataFrame:
         "split": trained_here and f"{record.train_rows:,} / {record.test_rows:,}",
         "output": run.output,
         "estimator": say(f"estimator.{record.estimator}", points=run.analysis["grid_points"]),
-        "pd_rows": f"{averaged:,}",
+        rows_key: f"{averaged:,}",
         "pairs": f"{len(run.results.pairs):,}",
         "rank_by": _ranking(run),
         **{name: count and f"{count:,}" for name, count in counts.items()},
