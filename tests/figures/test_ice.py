@@ -29,11 +29,11 @@ def test_ice_and_pd_equal_scikit_learns_brute_method(X, classes):
     else:
         labels = pd.qcut(y, classes, labels=False)
         model = RandomForestClassifier(10, random_state=0).fit(X, labels)
-    table = hstat.ice(model, X, "a", rows=None, grid_points=7)
-    grid = {"a": table["value"].unique()}
-    expected = partial_dependence(model, X, ["a"], custom_values=grid, method="brute", kind="both")
+    expected = partial_dependence(model, X, ["a"], grid_resolution=7, method="brute", kind="both")
+    grid = {"a": expected["grid_values"][0]}
+    table = hstat.ice(model, X, "a", rows=None, grid=grid)
     np.testing.assert_allclose(curves(table), expected["individual"], atol=1e-12)
-    mean = hstat.partial_dependence(model, X, "a", grid_points=7)
+    mean = hstat.partial_dependence(model, X, "a", grid=grid)
     by_output = mean.pivot(index="output", columns="point", values="pd")
     np.testing.assert_allclose(by_output, expected["average"], atol=1e-9)
 

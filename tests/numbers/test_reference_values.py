@@ -93,16 +93,10 @@ def test_partial_dependence_equals_scikit_learns_brute_method(features, boosted)
     kind = HistGradientBoostingClassifier if boosted else RandomForestClassifier
     model = kind(random_state=0, **{"max_iter" if boosted else "n_estimators": 5})
     model.fit(X, targets["multiclass"])
-    found = hstat.partial_dependence(model, X, features, weights=weights, grid_points=6)
-    values = [found[name].unique() for name in found.filter(regex="^value")]
-    expected = partial_dependence(
-        model,
-        X,
-        features,
-        method="brute",
-        sample_weight=weights,
-        custom_values=dict(zip(features, values, strict=True)),
-    )
+    options = {"method": "brute", "sample_weight": weights, "grid_resolution": 6}
+    expected = partial_dependence(model, X, features, **options)
+    grid = dict(zip(features, expected["grid_values"], strict=True))
+    found = hstat.partial_dependence(model, X, features, weights=weights, grid=grid)
     np.testing.assert_allclose(found["pd"], expected["average"].ravel(), atol=1e-12)
 
 

@@ -12,7 +12,7 @@ from reported import reported, table
 from sklearn.ensemble import RandomForestRegressor
 
 from hstat.errors import HstatError
-from hstat.presentation.export import export_run
+from hstat.presentation.export import data_digest, export_run
 from hstat.presentation.reproduction import differences
 
 INPUT = "表 '1' $x {y}.csv"
@@ -109,3 +109,12 @@ def test_a_moved_export_reproduces_and_notices_one_changed_value(run, tmp_path):
     assert (status, log.splitlines()[-1]) == (1, "MISMATCH: the numbers differ."), log
     assert "pairs.parquet: H2 differs" in log
     assert "the analysed values are not those that were exported" in log
+
+
+def test_the_sign_of_a_zero_does_not_change_the_digest(run):
+    def digests(zero):
+        pd.DataFrame({"a": [zero, 1.5]}).to_parquet(run.files.dataset.processed)
+        return [data_digest(run.files, signed_zeros=signed) for signed in (False, True)]
+
+    (plain, same), (negative, signed) = digests(0.0), digests(-0.0)
+    assert plain == same == negative != signed

@@ -84,7 +84,7 @@ def test_the_top_sheet_gives_verdicts_and_describes_the_confirmed_pair_alone(boo
 
 
 def test_confirmed_pairs_lead_the_short_tables_whatever_ranks_the_pairs(tmp_path):
-    frame = table().assign(y=lambda t: pd.qcut(t.y, 3, list("LMH")))
+    frame = table(seed=4).assign(y=lambda t: pd.qcut(t.y, 3, list("LMH")))
     run = reported(tmp_path, frame, recipe="classic", pd_sample_size=30)
     pairs = pd.read_parquet(run.files.pairs)
     assert pairs["H2"].is_monotonic_decreasing

@@ -22,7 +22,7 @@ dependencies:
   - threadpoolctl >=3.5
   - tqdm >=4.66
   - xgboost >=2.1.4
-  - xlsxwriter >=3.2
+  - xlsxwriter >=3.2.1
   - pip
   - pip:
       - chardet>=7.8

@@ -127,7 +127,8 @@ def _read_trees(members: Sequence[Any]) -> tuple[Ints, Nodes]:
         joined("children_left", np.int32),
         joined("children_right", np.int32),
         joined("feature", np.int32),
-        joined("threshold", float),
+        # Older versions can write NaN, which no number is at most.
+        np.fmax(joined("threshold", float), -np.inf),
         joined("missing_go_to_left", bool),
         value.reshape(len(value), -1),
     )

@@ -82,9 +82,15 @@ def _standing_alone(report: str, workbook: str) -> str:
     return re.sub(r'(?<=<a id="workbook-link" href=")[^"]*', quote(workbook), report, count=1)
 
 
-def data_digest(files: RunFiles) -> str:
-    """A hash of the analysed values, which line ends and the like do not change."""
-    rows = pd.util.hash_pandas_object(pd.read_parquet(files.dataset.processed), index=False)
+def data_digest(files: RunFiles, *, signed_zeros: bool = False) -> str:
+    """A hash of the analysed values, which line ends and the like do not change.
+
+    Versions of pandas differ on whether -0.0 is 0.0, so it is given the numbers' bits.
+    """
+    table = pd.read_parquet(files.dataset.processed)
+    for name, column in table.select_dtypes("float64").items():
+        table[name] = (column if signed_zeros else column + 0.0).to_numpy().view("uint64")
+    rows = pd.util.hash_pandas_object(table, index=False)
     return hashlib.sha256(rows.to_numpy("<u8").tobytes()).hexdigest()
 
 

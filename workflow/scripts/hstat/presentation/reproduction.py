@@ -123,7 +123,10 @@ def _keep_and_compare(
     export.copy_outputs(files, rebuilt, stamp)
     tell(f"The rebuilt workbook, report and plots are in {rebuilt.name}")
     found = list(differences(folder, rebuilt, format_version))
-    if export.data_digest(files) != data_digest:
+    # Format 1 left the sign of zero to pandas.
+    if data_digest not in (
+        export.data_digest(files, signed_zeros=signed) for signed in (False, True)
+    ):
         found.insert(0, f"{export.INPUTS}: the analysed values are not those that were exported")
     for line in found:
         tell(line)
