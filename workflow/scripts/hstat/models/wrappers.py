@@ -243,14 +243,23 @@ class _Calibrated(_Mean):
         """scikit-learn calibrates a stand-in, which returns the scores that it is given."""
         calibrated = copy.copy(self.model.calibrated_classifiers_[place])
         by_decision = hasattr(calibrated.estimator, "decision_function")
-        stand_in = _GivenDecisions() if by_decision else _GivenProbabilities()
+        probabilities = super()._link_of(place, own)
+        stand_in = _GivenDecisions(probabilities) if by_decision else _GivenProbabilities()
         stand_in.classes_ = calibrated.estimator.classes_
         calibrated.estimator = stand_in
-        before = unchanged if by_decision else super()._link_of(place, own)
+        before = unchanged if by_decision else probabilities
         return lambda score: _by_rows(calibrated.predict_proba, before(score))
 
 
 class _GivenDecisions(ClassifierMixin, BaseEstimator):
+    """It has both methods, since versions of scikit-learn differ on which they prefer."""
+
+    def __init__(self, link: Link) -> None:
+        self.link = link
+
+    def predict_proba(self, scores: Floats) -> Floats:
+        return self.link(scores.T).T
+
     def decision_function(self, scores: Floats) -> Floats:
         return scores[:, 0] if scores.shape[1] == 1 else scores
 
