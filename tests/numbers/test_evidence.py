@@ -283,7 +283,7 @@ def test_a_model_with_a_log_link_is_tested_on_the_log_scale(tmp_path, source):
 
 
 def test_the_test_survives_a_failure_of_numpys_eigenvalues(monkeypatch):
-    """It happens in about one table of ten thousand, and depends on the processor."""
+    """It is rare, and depends on the processor."""
     random = np.random.default_rng(0)
     X = pd.DataFrame(random.normal(size=(200, 3)), columns=list("abc"))
     y = X["a"] * X["b"] + 3 * random.normal(size=200)

@@ -60,8 +60,12 @@ class Predictor:
     @property
     def full_name(self) -> str:
         """With the models inside it, as a paper should name it."""
+        return f"{self.name}: {self._last_step}" if self._last_step else self.name
+
+    @property
+    def _last_step(self) -> str | None:
         steps = getattr(self.model, "steps", None)
-        return f"{self.name}: {type(steps[-1][1]).__name__}" if steps else self.name
+        return type(steps[-1][1]).__name__ if steps else None
 
     @property
     def column_names(self) -> list[str] | None:
@@ -132,8 +136,7 @@ class Predictor:
     @property
     def obstacle(self) -> Obstacle:
         """Why there is no ensemble."""
-        steps = getattr(self.model, "steps", None)
-        return Obstacle("not_trees", type(steps[-1][1]).__name__ if steps else self.name)
+        return Obstacle("not_trees", self._last_step or self.name)
 
     def summed_score(self, frame: Any) -> Floats:
         """The model's own account of what its trees add up to."""

@@ -88,8 +88,10 @@ class Ending:
                     earlier = ((job, self._records.get(job)) for job in record.inputs)
                     inputs = {job: one.content_hash for job, one in earlier if one}
                     touched = self._stamps.change(name, stamp) or record.touched
-                    accepted = replace(record, stamp=stamp, inputs=inputs, touched=touched)
-                    self._records.put(name, replace(accepted, date=max(dates)))
+                    accepted = replace(
+                        record, stamp=stamp, inputs=inputs, date=max(dates), touched=touched
+                    )
+                    self._records.put(name, accepted)
 
     def tidy_and_tell(self, is_deletion: bool) -> list[str]:
         words = []

@@ -32,7 +32,7 @@ _MEASUREMENT = re.compile(
     r"-?[0-9][0-9.,]* ?(?:[a-zA-Z%]* ?(?:±|\+/-)|[×x*] ?10).*"
     r"|-?[0-9]+\.[0-9]+ ?(?:[a-zA-Z*]{1,4}|[(（].*)|[0-9.]+[:：∶][0-9.]+"
 )
-_FRACTION = re.compile(r"^-?[0-9]+(?:[.,][0-9]+)?(?= )|^-?[0-9]+[.,][0-9]+")
+_LEADING_NUMBER = re.compile(r"^-?[0-9]+(?:[.,][0-9]+)?(?= )|^-?[0-9]+[.,][0-9]+")
 _RATIO = re.compile(r"[1-9][0-9]*(?::[1-9][0-9]*)+")
 _RATIO_NAME = re.compile(r"(?i)比(?![赛賽])|(?<![a-z])ratio|dilution|稀[释釋]|[vwm][/:][vwm]\b")
 _TIME_NAME = re.compile(r"(?i)time|clock|hour|duration|[时時][间間刻长長]")
@@ -255,8 +255,10 @@ def _measurement_fault(cells: list[str]) -> str | None:
     """`5.2±0.1` in every cell must not pass for an identifier or a category."""
     distinct = sorted(set(cells))
     measured = [cell for cell in distinct if _MEASUREMENT.fullmatch(cell)]
-    if len({_FRACTION.sub("", cell, 1) for cell in distinct}) <= 2:  # a unit that is not known
-        measured = [cell for cell in distinct if _FRACTION.match(cell)] or measured
+    if (
+        len({_LEADING_NUMBER.sub("", cell, 1) for cell in distinct}) <= 2
+    ):  # a unit that is not known
+        measured = [cell for cell in distinct if _LEADING_NUMBER.match(cell)] or measured
     if len(measured) > max(10, len(distinct) / 2) or len(measured) == len(cells) >= 10:
         return (
             f"holds more than a number in a cell, such as {listed(measured[:3])}. Leave one plain "

@@ -92,14 +92,16 @@ def evidence_of(
     scores = dict(sorted(search.scores().items()))
     p_values = np.array([score.p_value for score in scores.values()])
     counted = record.pairs - int(np.isnan(p_values).sum())
-    if is_separated and not (p_values * counted <= LEVEL).any():
+    adjusted = holm(p_values, counted)
+    confirmed = int((adjusted <= LEVEL).sum())
+    if is_separated and not confirmed:
         return Evidence(untested, replace(record, untestable="separated"), dependence.record)
     strengths = _strengths(design, search.fits, np.array([s.explained for s in scores.values()]))
     twins = _twins(data)
     sides = {"1": list(scores), "2": [pair[::-1] for pair in scores]}
     table = pd.DataFrame(
         {f"feature_{i}": pd.Series([names[s] for s, _ in side]) for i, side in sides.items()}
-        | dict(zip(_COLUMNS, [p_values, holm(p_values, counted), *strengths], strict=True))
+        | dict(zip(_COLUMNS, [p_values, adjusted, *strengths], strict=True))
         | {
             f"twin_{i}": [next((str(names[u]) for u in twins[s] if u != t), "") for s, t in side]
             for i, side in sides.items()
@@ -109,7 +111,7 @@ def evidence_of(
         record,
         scale=design.scale,
         pairs=counted,
-        confirmed=int((table["p_adjusted"] <= LEVEL).sum()),
+        confirmed=confirmed,
         rows=len(design.rows),
         sampled=design.sampled,
         screened=len(scores) < record.pairs,
@@ -127,14 +129,19 @@ def holm(p_values: Floats, count: int) -> Floats:
     return np.minimum(adjusted, 1)
 
 
+def _without_order(fits: list[NullFit]) -> list[NullFit]:
+    """Of many classes, the last fit is their order."""
+    return fits[:-1] or fits
+
+
 def _separates_classes(design: Design, fits: list[NullFit]) -> bool:
     """Whether every row's own class is the likelier one, which leaves a pair nothing to explain."""
-    return all((fit.target**2 < design.weights).all() for fit in fits[:-1] or fits)
+    return all((fit.target**2 < design.weights).all() for fit in _without_order(fits))
 
 
 def _strengths(design: Design, fits: list[NullFit], explained: Floats) -> tuple[Floats, Floats]:
     """Each pair's size in the data: on the test's scale, and in the target or its probabilities."""
-    fits = fits[:-1] or fits  # of many classes, the last is their order
+    fits = _without_order(fits)
     variances = explained[:, : len(fits)] / len(design.rows)
     slopes = np.array([[design.weights @ fit.slope**power for fit in fits] for power in (1, 2)])
     on_scale = np.sqrt(variances @ (len(design.rows) / slopes[0]))

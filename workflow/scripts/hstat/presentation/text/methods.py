@@ -136,8 +136,9 @@ def _partial_dependence(run: DescribedRun) -> Iterator[str]:
     if record.estimator == "exact" and record.tile_seed is not None:
         most = _rows(run, int(run.results.pairs["rows"].max()), "drawn_rows")
         kind = "drawn_rows" if analysis["curve_rows"] == "all" else "sampled_rows"
-        others, curves = (record.exact_rows, "drawn_rows"), (record.background_rows, kind)
-        yield say("pd.tiles", rows=most, others=_rows(run, *others), curves=_rows(run, *curves))
+        others = _rows(run, record.exact_rows, "drawn_rows")
+        curves = _rows(run, record.background_rows, kind)
+        yield say("pd.tiles", rows=most, others=others, curves=curves)
         return
     if record.estimator == "exact":
         yield say("pd.exact", rows=_rows(run, record.exact_rows))
